@@ -1,0 +1,99 @@
+"""What spacy-lookups-data knows of a word, as compact arrays.
+
+That is its Brown cluster, how common it is, how often it is capitalized, and the
+word classes under which a dictionary lists it. The data's own tables are too large
+to save with a model.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from spacy.strings import hash_string  # type: ignore[attr-defined]
+from spacy.util import load_language_data, registry
+
+from ..arrays import Ints, find
+
+# Log probabilities: rarer words are left out, and count as UNSEEN.
+RARE, UNSEEN = -18, -19
+WORD_CLASSES = ["noun", "verb", "adj", "adv"]
+# A word's traits are three numbers of four bits each; 0 means unknown.
+TRAIT_SHIFTS = np.array([0, 4, 8])
+TRAIT_ROWS = np.array([0, 16, 32])
+CAPITALIZED_ROW, FIRST_CLUSTER_ROW = 48, 64
+N_CASINGS = 3
+
+
+def load_lookups(language: str) -> dict[str, Any]:
+    """Sorted keys, with each one's cluster and traits; {} if the language has none."""
+    paths = registry.lookups.get(language) if language in registry.lookups else {}
+    if "lexeme_cluster" not in paths:
+        return {}
+
+    def load(name: str) -> Any:
+        return load_language_data(paths[name]) if name in paths else {}
+
+    clusters = {word: bits for word, bits in load("lexeme_cluster").items() if bits}
+    chances = {word: p for word, p in load("lexeme_prob").items() if p > RARE}
+    classes = _word_classes(load("lemma_index"), load("lemma_rules"), load("lemma_exc"))
+    lowered = list(dict.fromkeys(map(str.lower, chances)))
+    lower, title, upper = (
+        np.array([chances.get(case(word), UNSEEN) for word in lowered])
+        for case in (str, str.title, str.upper)
+    )
+    traits = [
+        np.rint(title - lower).clip(-6, 6) + 7,
+        (np.maximum.reduce([lower, title, upper]) - UNSEEN) // 2 + 1,
+        [classes.get(word, 0) for word in lowered],
+    ]
+    cluster_keys, trait_keys = _keys(list(clusters)), _keys(lowered)
+    keys = np.union1d(cluster_keys, trait_keys)
+    numbers, packed = np.zeros((2, len(keys)), np.uint16)
+    _, ranks = np.unique(list(clusters.values()), return_inverse=True)
+    numbers[keys.searchsorted(cluster_keys)] = ranks + 1
+    packed[keys.searchsorted(trait_keys)] = (1 << TRAIT_SHIFTS) @ np.array(traits)
+    return {"keys": keys, "clusters": numbers, "traits": packed}
+
+
+def count_rows(lookups: dict[str, Any]) -> int:
+    return FIRST_CLUSTER_ROW + N_CASINGS * (int(lookups["clusters"].max()) + 1)
+
+
+def look_up(lookups: dict[str, Any], words: list[str]) -> Ints:
+    """(words, 6) table rows: the clusters as typed, in lower and in title case,
+    then the three traits."""
+    lowered = list(map(str.lower, words))
+    keys = _keys([*words, *lowered, *map(str.title, words)]).reshape(N_CASINGS, -1).T
+    places = find(lookups["keys"], keys)
+    found = places >= 0
+    rows = np.empty((len(words), 6), np.int64)
+    rows[:, :3] = lookups["clusters"][places] * found
+    rows[:, :3] = rows[:, :3] * N_CASINGS + _CASING_ROWS
+    traits = (lookups["traits"][places] * found)[:, 1:2]
+    rows[:, 3:] = (traits >> TRAIT_SHIFTS & 15) + TRAIT_ROWS
+    # How often a word is capitalized means something else when this one is.
+    rows[:, 3] += CAPITALIZED_ROW * (keys[:, 0] != keys[:, 1])
+    return rows
+
+
+_CASING_ROWS = FIRST_CLUSTER_ROW + np.arange(N_CASINGS)
+
+
+def _word_classes(index: Any, rules: Any, exceptions: Any) -> dict[str, int]:
+    """A bit for each class, for the dictionary's words and their inflections."""
+    classes: dict[str, int] = defaultdict(int)
+    for bit, name in enumerate(WORD_CLASSES):
+        lemmas = index.get(name, [])
+        forms = [*lemmas, *exceptions.get(name, ())]
+        for inflected, plain in rules.get(name, ()):
+            forms += [
+                w.removesuffix(plain) + inflected for w in lemmas if w.endswith(plain)
+            ]
+        for form in forms:
+            classes[form] |= 1 << bit
+    return classes
+
+
+def _keys(words: list[str]) -> Any:
+    """Half a hash. About one unlisted word in 20,000 is taken for a listed one."""
+    return np.fromiter(map(hash_string, words), np.uint64, len(words)).astype(np.uint32)

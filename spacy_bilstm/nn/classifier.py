@@ -1,0 +1,72 @@
+"""The head that classifies windows of text."""
+
+import torch
+from torch import Tensor, nn
+
+from .ragged import drop, final_states, pool
+
+POOLINGS = ("final", "mean", "max", "attention")
+
+
+class Classifier(nn.Module):
+    """Pools each window's states in one or more ways, then applies a linear layer.
+
+    class_weights: (labels,), what a true label's mistakes count for
+    """
+
+    class_weights: Tensor
+
+    def __init__(
+        self,
+        *,
+        width: int,
+        n_directions: int,
+        pooling: list[str],
+        exclusive: bool,
+        class_weights: Tensor,
+        label_smoothing: float,
+    ) -> None:
+        super().__init__()
+        self.n_directions = n_directions
+        self.pooling = pooling
+        self.exclusive = exclusive
+        self.label_smoothing = label_smoothing
+        self.register_buffer("class_weights", class_weights, persistent=False)
+        self.attention = nn.Linear(width, 1) if "attention" in pooling else None
+        self.output = nn.Linear(width * len(pooling), len(class_weights))
+        # Untrained, it then adds no noise to the n-gram model's logits.
+        nn.init.zeros_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
+
+    def score(self, states: Tensor, lengths: Tensor, dropout: float = 0.0) -> Tensor:
+        """States (words, width) to logits (windows, labels)."""
+        pooled = [self._pool(states, lengths, mode) for mode in self.pooling]
+        logits: Tensor = self.output(drop(torch.cat(pooled, 1), dropout))
+        return logits
+
+    def forward(
+        self, states: Tensor, lengths: Tensor, gold: Tensor, dropout: float
+    ) -> Tensor:
+        """The loss (1,). `gold` (windows, labels) is NaN where a label is missing."""
+        logits = self.score(states, lengths, dropout)
+        known, gold = ~gold.isnan(), gold.nan_to_num()
+        if self.exclusive:
+            weights = (gold @ self.class_weights)[:, None]
+            targets = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)
+            losses = -weights * targets * logits.log_softmax(1)
+        else:
+            losses = known * nn.functional.binary_cross_entropy_with_logits(
+                logits, gold, pos_weight=self.class_weights, reduction="none"
+            )
+        return losses.sum().view(1)
+
+    def _pool(self, states: Tensor, lengths: Tensor, mode: str) -> Tensor:
+        if mode == "final":
+            return final_states(states, lengths, self.n_directions)
+        if mode == "attention" and self.attention is not None:
+            # A soft bound keeps `exp` finite without a second pass for the maximum.
+            weights = (10 * (self.attention(states) / 10).tanh()).exp()
+            return pool(states * weights, lengths, "sum") / pool(
+                weights, lengths, "sum"
+            )
+        return pool(states, lengths, mode)

@@ -1,0 +1,8 @@
+"""Decoders turn each word's label scores into a sequence of labels."""
+
+from .base import Decoder
+from .beam import BeamDecoder
+from .crf import CRF
+from .softmax import Softmax
+
+__all__ = ["CRF", "BeamDecoder", "Decoder", "Softmax"]

@@ -1,0 +1,21 @@
+"""The interface of a decoder."""
+
+from abc import ABC, abstractmethod
+
+from torch import Tensor, nn
+
+
+class Decoder(nn.Module, ABC):
+    """Throughout: scores (words, labels); lengths (sequences,), none of them 0."""
+
+    @abstractmethod
+    def loss(self, scores: Tensor, lengths: Tensor, gold: Tensor) -> Tensor:
+        """The summed loss. `gold` (words,) is -1 where the label is missing."""
+
+    @abstractmethod
+    def decode(self, scores: Tensor, lengths: Tensor) -> Tensor:
+        """The best labels, (words,)."""
+
+    @abstractmethod
+    def probabilities(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
+        """(words, labels), with rows that sum to 1. `labels` came from `decode`."""
