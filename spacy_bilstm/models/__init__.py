@@ -1,0 +1,1 @@
+"""The thinc side: the shim, and the registered architectures."""

@@ -1,0 +1,77 @@
+"""The architecture that classifies texts."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ..arrays import Floats
+from ..errors import check_choice, check_range
+from ..features.words import Words
+from ..nn.classifier import POOLINGS, Classifier
+from .encoder import encode_blocks
+from .head import Head, as_tensor, make_head
+from .shim import shim_of
+from .storage import Tables
+
+
+@registry.architectures("spacy_bilstm.TextClassifier.v1")
+def build_text_classifier(
+    tok2vec: Model[list[Doc], list[Floats2d]],
+    *,
+    pooling: str = "mean+max",
+    ngram_share: float = 0.5,
+    label_smoothing: float = 0.1,
+) -> Model[Any, Any]:
+    """Build the classifier. docs/components.md describes the settings."""
+    modes = pooling.split("+")
+    for mode in modes:
+        check_choice("pooling", mode, *POOLINGS)
+    check_range("ngram_share", ngram_share, 0, 1)
+    check_range("label_smoothing", label_smoothing, 0, 1)
+    build = partial(_build, modes, label_smoothing)
+    return make_head(
+        "bilstm-textcat",
+        tok2vec,
+        build,
+        partial(_predict, ngram_share),
+        ngrams=ngram_share > 0,
+    )
+
+
+def _build(pooling: list[str], label_smoothing: float, tables: Tables) -> Classifier:
+    return Classifier(
+        width=tables["width"],
+        n_directions=tables["n_directions"],
+        pooling=pooling,
+        exclusive=tables["exclusive"],
+        class_weights=torch.tensor(tables["class_weights"]),
+        label_smoothing=label_smoothing,
+    )
+
+
+@torch.no_grad()
+def _predict(ngram_share: float, model: Head, words: Words) -> Floats:
+    """Probabilities (texts, labels), from the mean of the windows' logits."""
+    shim = shim_of(model)
+    module: Classifier = shim.module
+    logits = torch.zeros(
+        len(words.docs), len(module.class_weights), dtype=torch.float64
+    )
+    for block, states in encode_blocks(model.layers[0], words):
+        scores = module.score(as_tensor(model, states), torch.from_numpy(block.lengths))
+        shares = torch.from_numpy(block.lengths / words.lengths[block.docs])
+        logits.index_add_(
+            0, torch.from_numpy(block.docs), scores.cpu() * shares[:, None]
+        )
+    if "ngram_keys" in shim.tables:
+        from .ngrams import NgramScorer
+
+        ngram_logits = shim.from_tables(NgramScorer)(words).astype(np.float64)
+        logits.lerp_(torch.from_numpy(ngram_logits), ngram_share)
+    return (logits.softmax(1) if module.exclusive else logits.sigmoid()).numpy()

@@ -1,0 +1,1 @@
+"""The pipeline components. Their factories are in `factories`."""
