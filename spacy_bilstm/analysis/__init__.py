@@ -1,0 +1,1 @@
+"""Look into a trained pipeline: reports and neighbours."""

@@ -1,0 +1,1 @@
+"""Run a pipeline over files, on one core, on several, or on a cluster."""

@@ -1,0 +1,118 @@
+"""The same answer in any batch, thread and process, in bounded memory."""
+
+import json
+import pickle
+import tracemalloc
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.helpers import KINDS, TEXTS, annotations, assert_same, python, train
+
+TEXT = st.text() | st.sampled_from(TEXTS)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(texts=st.lists(TEXT, max_size=6), batch_size=st.integers(1, 6))
+def test_any_text_gets_the_same_answer_in_any_batch(trained, kind, texts, batch_size):
+    nlp = trained(kind)
+    docs = list(nlp.pipe(texts, batch_size=batch_size))
+    assert_same(docs, map(nlp, texts))
+    for doc in docs:
+        assert doc.cats or all(token.tag or token.ent_iob for token in doc)
+
+
+def test_eight_threads(saved, trained, kind):
+    texts = [f"Maria saw w{i} in Oslo. " * (i % 9) for i in range(120)]
+    with ThreadPoolExecutor(8) as pool:
+        docs = list(pool.map(spacy.load(saved(kind)), texts))
+    assert_same(docs, trained(kind).pipe(texts))
+
+
+NEW_PROCESS = """
+import json, multiprocessing, pickle, sys, warnings
+import spacy, torch
+warnings.simplefilter("error", UserWarning)
+job = json.load(sys.stdin)
+
+def record(nlp, **settings):
+    row = lambda t: [t.tag_, t.pos_, str(t.morph), t.ent_iob_, t.ent_type_]
+    docs = nlp.pipe(job["texts"], batch_size=2, **settings)
+    results.append([{"tokens": [*map(row, d)], "cats": d.cats} for d in docs])
+
+results = []
+torch.set_num_threads(2)
+torch.randn(500, 500) @ torch.randn(500, 500)
+combined = spacy.blank("en")
+for path, pickled in job["models"]:
+    nlp = spacy.load(path)
+    record(nlp)
+    record(nlp, n_process=2)
+    record(pickle.load(open(pickled, "rb")))
+    record(spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes()))
+    sourced = spacy.blank("en")
+    for name in nlp.pipe_names:
+        sourced.add_pipe(name, source=nlp)
+    record(sourced)
+assert torch.get_num_threads() == 2
+multiprocessing.set_start_method("spawn", force=True)
+record(nlp, n_process=2)
+print(json.dumps(results))
+"""
+
+
+def test_saving_pickling_sourcing_fork_and_spawn_in_a_new_process(
+    trained, saved, write
+):
+    models, expected = [], []
+    for kind in KINDS:
+        expected += [list(trained(kind).pipe(TEXTS))] * 5
+        pickled = write(f"{kind}.pickle", pickle.dumps(trained(kind)))
+        models.append([str(saved(kind)), str(pickled)])
+    output = python(
+        "-c", NEW_PROCESS, input=json.dumps({"texts": TEXTS, "models": models})
+    )
+    for actual, docs in zip(json.loads(output), [*expected, expected[-1]], strict=True):
+        assert_same(actual, docs)
+
+
+def test_the_same_seed_gives_the_same_model(kind):
+    first, second = (
+        [
+            shim.to_bytes()
+            for _, pipe in train(kind, steps=3).pipeline
+            for node in pipe.model.walk()
+            for shim in node.shims
+        ]
+        for _ in range(2)
+    )
+    assert first == second
+
+
+def test_labels_outlive_a_memory_zone_and_nothing_warns(saved, trained, kind):
+    expected = [annotations(doc) for doc in trained(kind).pipe(TEXTS)]
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        nlp = spacy.load(saved(kind))
+        for _ in range(2):
+            with nlp.memory_zone():
+                assert_same(nlp.pipe(TEXTS), expected)
+
+
+@pytest.mark.parametrize("kind", ["bilstm_tagger", "bilstm_ner", "bilstm_textcat"])
+def test_a_huge_text_is_not_held_as_states_all_at_once(trained, kind):
+    nlp = trained(kind)
+    docs = [
+        nlp.make_doc(t) for t in ["Maria is in Oslo " * 25_000, "a" * 10_000, *TEXTS]
+    ]
+    nlp("Warm up.")
+    tracemalloc.start()
+    list(nlp.pipe(docs))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert docs[0].cats or docs[0][-1].tag or docs[0][-1].ent_iob
+    # The gates alone, for the whole text at once, would take 64 MB.
+    assert peak < 40e6

@@ -1,0 +1,109 @@
+import math
+
+import pytest
+from spacy.cli.find_threshold import find_threshold
+from spacy.training import Example
+
+from spacy_bilstm.errors import InputError
+from tests.helpers import EXAMPLES, bilstm, examples_for, fit, train, untrained
+
+
+def fitted(kind, rows, **settings):
+    nlp = untrained(kind, **settings)
+    return fit(nlp, [Example.from_dict(nlp.make_doc(t), {"cats": c}) for t, c in rows])
+
+
+@pytest.mark.parametrize(
+    ("kind", "head", "encoder"),
+    [
+        *(("bilstm_textcat", {"pooling": p}, {}) for p in ("mean", "max", "attention")),
+        ("bilstm_textcat", {"pooling": "final"}, {"bidirectional": False}),
+        ("bilstm_textcat_multilabel", {"pooling": "final"}, {"n_layers": 2}),
+        ("cbow_textcat", {}, {"min_freq": 1}),
+    ],
+    ids=str,
+)
+def test_the_network_alone_overfits(kind, head, encoder):
+    nlp = train(kind, 25, head=head | {"ngram_share": 0.0}, encoder=encoder)
+    scores = nlp.evaluate(examples_for(nlp, "csv"))
+    assert scores["cats_accuracy"] == 1
+    assert scores["cats_score"] == pytest.approx(1)
+    assert all(map(math.isfinite, nlp("").cats.values()))
+
+
+def test_the_ngrams_alone_fit_and_see_word_order():
+    rows = [("dog bites man", {"a": 1}), ("man bites dog", {"b": 1}), ("cat", {"c": 1})]
+    nlp = fitted("cbow_textcat", rows, head={"ngram_share": 1.0})
+    for text, cats in rows:
+        assert nlp(text).cats[min(cats)] > 0.6
+        assert sum(nlp(text).cats.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("pooling", ["final", "mean+max"])
+def test_both_ends_of_a_long_text_count(pooling):
+    nlp = train("bilstm_textcat", 10, head={"pooling": pooling, "ngram_share": 0.0})
+    filler = "the box " * 1000
+    for form in ("{} " + filler, filler + "{}"):
+        good, bad = (
+            nlp(form.format(word)).cats["positive"] for word in ("great", "poor")
+        )
+        assert good > bad
+
+
+def test_missing_labels_are_masked():
+    rows = [("red car", {"red": 1, "car": 1}), ("old hat", {"red": 0, "car": 0})]
+    rows += [("red car", {"red": 1})] * 6 + [("old hat", {"car": None})]
+    assert fitted("bilstm_textcat_multilabel", rows)("red car").cats["car"] > 0.8
+
+
+def test_a_single_label_is_a_binary_classifier():
+    nlp = fitted(
+        "bilstm_textcat_multilabel", [("buy", {"spam": 1}), ("hi", {"spam": 0})]
+    )
+    assert nlp("buy").cats == {"spam": pytest.approx(1, abs=0.2)}
+    assert nlp("hi").cats == {"spam": pytest.approx(0, abs=0.2)}
+
+
+@pytest.mark.parametrize("kind", ["bilstm_textcat", "bilstm_textcat_multilabel"])
+@pytest.mark.parametrize(
+    ("weights", "low", "high"),
+    [(None, 0, 0.35), ("balanced", 0.4, 0.6), ({"b": 20}, 0.7, 1)],
+)
+def test_class_weights(kind, weights, low, high):
+    rows = [("same", {"a": 1, "b": 0})] * 4 + [("same", {"a": 0, "b": 1})]
+    assert low < fitted(kind, rows, class_weights=weights)("same").cats["b"] < high
+
+
+def test_a_class_of_the_dev_data_alone_is_a_miss(trained):
+    nlp = trained("bilstm_textcat")
+    example = Example.from_dict(nlp.make_doc("Great."), {"cats": {"new": 1.0}})
+    scores = nlp.evaluate([example])
+    assert scores["cats_accuracy"] == scores["cats_micro_f"] == 0
+
+
+def test_find_threshold(saved, tmp_path):
+    bilstm("convert", EXAMPLES / "train.csv", tmp_path / "dev.spacy")
+    name = "bilstm_textcat_multilabel"
+    best, _, scores = find_threshold(
+        saved(name),
+        tmp_path / "dev.spacy",
+        name,
+        "threshold",
+        "cats_macro_f",
+        n_trials=3,
+    )
+    assert best == 0.5
+    assert scores[0] < scores[0.5]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("x", {"a": 1})], "only one class"),
+        ([("x", {"a": 1, "b": 0})], "only one class"),
+        ([("x", {"a": 1, "b": 1})], "several true labels.*multilabel"),
+    ],
+)
+def test_data_that_does_not_suit_exclusive_classes(rows, message):
+    with pytest.raises(InputError, match=message):
+        fitted("bilstm_textcat", rows)
