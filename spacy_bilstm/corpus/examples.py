@@ -18,7 +18,7 @@ from .docs import MULTIWORDS
 from .items import Summary
 
 RUN_LENGTHS = [1, 1, 1, 2, 3, 5]
-RAW_TEXT_SHARE = 0.4
+RAW_TEXT_SHARE = 0.25
 ATTRIBUTES = [HEAD, DEP, TAG, POS, MORPH, LEMMA, ENT_IOB, ENT_TYPE, SENT_START]
 
 

@@ -24,7 +24,7 @@ from .storage import Tables
 def build_text_classifier(
     tok2vec: Model[list[Doc], list[Floats2d]],
     *,
-    pooling: str = "mean+max",
+    pooling: str = "attention+max",
     ngram_share: float = 0.5,
     label_smoothing: float = 0.1,
 ) -> Model[Any, Any]:

@@ -60,7 +60,7 @@ def build_tagger(
 
 @registry.architectures("spacy_bilstm.EntityRecognizer.v1")
 def build_entity_recognizer(
-    tok2vec: Model[list[Doc], list[Floats2d]], *, miss_cost: float = 0.0
+    tok2vec: Model[list[Doc], list[Floats2d]], *, miss_cost: float = 2.0
 ) -> Model[Any, Any]:
     """Build the entity recognizer. docs/components.md describes the settings."""
     check_range("miss_cost", miss_cost, 0, 20)

@@ -38,18 +38,21 @@ class Classifier(nn.Module):
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
 
-    def score(self, states: Tensor, lengths: Tensor, dropout: float = 0.0) -> Tensor:
+    def score(self, states: Tensor, lengths: Tensor) -> Tensor:
         """States (words, width) to logits (windows, labels)."""
-        pooled = [self._pool(states, lengths, mode) for mode in self.pooling]
-        logits: Tensor = self.output(drop(torch.cat(pooled, 1), dropout))
+        logits: Tensor = self.output(self._pool_all(states, lengths))
         return logits
 
     def forward(
         self, states: Tensor, lengths: Tensor, gold: Tensor, dropout: float
     ) -> Tensor:
         """The loss (1,). `gold` (windows, labels) is NaN where a label is missing."""
-        logits = self.score(states, lengths, dropout)
         known, gold = ~gold.isnan(), gold.nan_to_num()
+        pooled = self._pool_all(states, lengths)
+        # What all the windows share gets no dropout and sends back no gradient. In
+        # long texts it dwarfs their differences, and its noise stops the learning.
+        shared = pooled.mean(0) * (gold != gold[0]).any()
+        logits = self.output(drop(pooled - shared, dropout) + shared.detach())
         if self.exclusive:
             weights = (gold @ self.class_weights)[:, None]
             targets = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)
@@ -59,6 +62,9 @@ class Classifier(nn.Module):
                 logits, gold, pos_weight=self.class_weights, reduction="none"
             )
         return losses.sum().view(1)
+
+    def _pool_all(self, states: Tensor, lengths: Tensor) -> Tensor:
+        return torch.cat([self._pool(states, lengths, m) for m in self.pooling], 1)
 
     def _pool(self, states: Tensor, lengths: Tensor, mode: str) -> Tensor:
         if mode == "final":

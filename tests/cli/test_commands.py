@@ -54,10 +54,9 @@ def test_config_does_not_replace_a_changed_file(tmp_path):
     assert "'tagger'" in bilstm("config", "nope", path, fails=True)
 
 
-def test_neighbours_of_an_unseen_word(saved, trained):
-    lines = bilstm(
-        "neighbours", saved("bilstm_tagger"), "quickly", "painteds", "-n", 3
-    ).split("\n")
+def test_neighbours_of_an_unseen_word(trained):
+    arguments = ["spacy_bilstm", "quickly", "painteds", "-n", 3]
+    lines = bilstm("neighbours", *arguments).split("\n")
     assert (lines[0], lines[4]) == ("quickly", "painteds")
     assert "quickly" not in lines[1]
     assert lines[1].endswith("ly")

@@ -1,0 +1,139 @@
+"""Train the configs unchanged, and the peers, and score them on the test splits."""
+
+from collections.abc import Iterator
+from statistics import mean
+
+import spacy
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from . import corpora
+from .linear import as_labelled, fasttext_accuracy, svm_accuracy
+from .runs import Bench, Run, percent, print_table
+
+TAGGERS = [
+    ("tagger", corpora.EWT),
+    ("tagger_vectors", corpora.EWT),
+    ("tagger", corpora.BROWN),
+    ("tagger", corpora.FRENCH),
+    ("tagger", corpora.TURKISH),
+]
+CLASSIFIED = [corpora.SUBJECTIVITY, corpora.TWEETS, corpora.REVIEWS, corpora.TREC]
+TAG_KEYS = ["pos_acc", "tag_acc", "morph_acc"]
+
+
+def cost(run: Run) -> str:
+    return f"{run.seconds:.0f} s, {run.megabytes / 1024:.1f} GB"
+
+
+def tagging(bench: Bench) -> Iterator[list[str]]:
+    for config, dataset in TAGGERS:
+        if bench.wants(row := f"{config}.cfg, {dataset.name}"):
+            run = bench.ours(config, dataset)
+            scores = bench.evaluate(run, dataset, "test")
+            if dataset is corpora.BROWN:
+                scores = {k.replace("tag_", "pos_"): v for k, v in scores.items()}
+            keys = [*TAG_KEYS, "pos_acc_unknown"]
+            yield [row, *(percent(scores, key) for key in keys), cost(run)]
+    if bench.wants(row := "spaCy's efficiency tagger, ud-en-ewt"):
+        run = bench.peer("tagger", corpora.EWT)
+        scores = bench.evaluate(run, corpora.EWT, "test")
+        yield [row, percent(scores, "tag_acc"), "", "", "", cost(run)]
+
+
+def documents(bench: Bench) -> Iterator[list[str]]:
+    """EWT's whole documents, with no sentence boundaries given."""
+    for system in ("tagger.cfg", "ready pipeline", "spaCy's efficiency tagger"):
+        if not bench.wants(f"documents, {system}"):
+            continue
+        if system == "tagger.cfg":
+            nlp = spacy.load(bench.ours("tagger", corpora.EWT).model)
+        elif system == "ready pipeline":
+            nlp = spacy.load("spacy_bilstm")
+        else:
+            nlp = spacy.load(bench.peer("tagger", corpora.EWT).model)
+        gold = corpora.EWT.docs(bench.data, "test", nlp)
+        keys = [*TAG_KEYS, "lemma_acc"]
+        if "tagger" in nlp.pipe_names:
+            keys = ["tag_acc", "", "", ""]
+            for token in (token for doc in gold for token in doc):
+                token.tag_ = token.pos_
+        views = {
+            "gold words": [
+                Doc(nlp.vocab, [t.text for t in d], [bool(t.whitespace_) for t in d])
+                for d in gold
+            ],
+            "raw text": [nlp.make_doc(doc.text) for doc in gold],
+        }
+        for view, docs in views.items():
+            scores = nlp.evaluate(map(Example, docs, gold))
+            yield [f"{system}, {view}", *(percent(scores, key) for key in keys)]
+
+
+def classifying(bench: Bench, n_seeds: int) -> Iterator[list[str]]:
+    def accuracy(system: str, dataset: corpora.Dataset) -> float:
+        if system.endswith(".cfg"):
+            runs = [bench.ours(system[:-4], dataset, seed=s) for s in range(n_seeds)]
+            seconds.extend(run.seconds for run in runs)
+            return mean(
+                bench.evaluate(r, dataset, "test")["cats_accuracy"] for r in runs
+            )
+        if system == "spaCy's bag of words":
+            run = bench.peer("textcat", dataset)
+            return bench.evaluate(run, dataset, "test")["cats_micro_f"]
+        splits = [
+            as_labelled(dataset.docs(bench.data, s)) for s in ("train", "dev", "test")
+        ]
+        return (fasttext_accuracy if system == "fastText" else svm_accuracy)(*splits)
+
+    ours = ["textcat.cfg", "cbow.cfg", "textcat_vectors.cfg"]
+    for system in [*ours, "spaCy's bag of words", "TF-IDF and SVM", "fastText"]:
+        seconds: list[float] = []
+        cells = [
+            f"{100 * accuracy(system, d):.2f}"
+            if bench.wants(f"{system}, {d.name}")
+            else ""
+            for d in CLASSIFIED
+        ]
+        if any(cells):
+            yield [system, *cells, f"{max(seconds):.0f} s" if seconds else ""]
+
+
+def f_scores(bench: Bench) -> Iterator[list[str]]:
+    for name, dataset, key in [
+        ("textcat_multilabel.cfg", corpora.EMOTIONS, "cats_macro_f"),
+        ("spaCy's textcat_multilabel", corpora.EMOTIONS, "cats_macro_f"),
+        ("ner.cfg", corpora.CHUNKS, "ents_f"),
+        ("ner.cfg with vectors", corpora.CHUNKS, "ents_f"),
+        ("ner.cfg", corpora.WNUT, "ents_f"),
+        ("ner.cfg with vectors", corpora.WNUT, "ents_f"),
+        ("spaCy's ner", corpora.WNUT, "ents_f"),
+    ]:
+        if bench.wants(row := f"{name}, {dataset.name}"):
+            if name.startswith("spaCy"):
+                run = bench.peer(name.split()[1], dataset)
+            else:
+                config = name.split(".")[0]
+                run = bench.ours(
+                    config, dataset, name=config + "_vectors" * ("vectors" in name)
+                )
+            yield [row, percent(bench.evaluate(run, dataset, "test"), key), cost(run)]
+
+
+def main() -> None:
+    parser = Bench.parser(__doc__)
+    parser.add_argument("--seeds", type=int, default=3, help="for the classifiers")
+    arguments = parser.parse_args()
+    bench = Bench.start(arguments)
+    fields = ["UPOS", "XPOS", "features"]
+    print_table(["", *fields, "UPOS, unknown words", "training"], tagging(bench))
+    print_table(["", *fields, "lemmas"], documents(bench))
+    print_table(
+        ["", *(dataset.name for dataset in CLASSIFIED), "longest training"],
+        classifying(bench, arguments.seeds),
+    )
+    print_table(["", "F", "training"], f_scores(bench))
+
+
+if __name__ == "__main__":
+    main()
