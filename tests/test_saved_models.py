@@ -33,7 +33,11 @@ VARIANTS = {kind: (kind, {}, TINY) for kind in KINDS} | {
         {},
         TINY | {"hidden_width": 20, "n_layers": 1},
     ),
-    "tagger_crf": ("bilstm_tagger", {"decoder": "crf"}, TINY | {"vectors": "tuned", "lookups": True, "width": 4}),
+    "tagger_crf": (
+        "bilstm_tagger",
+        {"decoder": "crf"},
+        TINY | {"vectors": "tuned", "lookups": True, "width": 4},
+    ),
     "tagger_beam": (
         "bilstm_tagger",
         {"decoder": "lstm"},
@@ -80,6 +84,8 @@ if __name__ == "__main__":
             shrink_lookups(nlp)
         data = nlp.to_bytes(exclude=["strings"])
         nlp = spacy.util.load_model_from_config(nlp.config).from_bytes(data)
-        nlp.to_disk(folder / name, exclude=["tokenizer"] + ["vocab"] * (not has_vectors))
+        nlp.to_disk(
+            folder / name, exclude=["tokenizer"] + ["vocab"] * (not has_vectors)
+        )
         expected = [annotations(doc) for doc in nlp.pipe(TEXTS)]
         (folder / name / "expected.json").write_text(json.dumps(expected) + "\n")

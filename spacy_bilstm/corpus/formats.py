@@ -11,7 +11,7 @@ from .conllu import read_conllu
 from .files import MAX_TEXT, check_text, read_lines
 from .items import Sentence, Settings, Summary, Text
 from .names import TEXT_NAMES, usual_columns
-from .rows import SAMPLE_ROWS, read_rows
+from .rows import SAMPLE_ROWS, quotes_are_markup, read_rows
 from .tables import read_jsonl, read_table
 
 BY_SUFFIX = {
@@ -22,6 +22,7 @@ BY_SUFFIX = {
 SPREADSHEETS = (".csv", ".xlsx")
 COLUMN_SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".biluo")
 UNREADABLE = (".xls", ".ods", ".parquet", ".zip", ".gz", ".pdf", ".docx")
+QUOTED_CELL = re.compile(r'(?<![^\t])"([^\t\n]+)"(?![^\t\n])')
 CONLLU_WORD = re.compile(r"1(-\d+)?(\t[^\t]*){9}")
 
 
@@ -61,9 +62,11 @@ def read_items(
         return read_table(read_rows(path, settings.encoding), path, settings, summary)
     if kind == "columns" and path.suffix.lower() in SPREADSHEETS:
         return read_columns(read_rows(path, settings.encoding), path, settings, summary)
-    return parse_lines(
-        read_lines(path, settings.encoding), path, kind, settings, summary
-    )
+    lines = read_lines(path, settings.encoding)
+    if kind == "columns" and quotes_are_markup(path, settings.encoding):
+        # A spreadsheet saves the word " as """", and a comma as ",".
+        lines = (QUOTED_CELL.sub(lambda m: m[1].replace('""', '"'), x) for x in lines)
+    return parse_lines(lines, path, kind, settings, summary)
 
 
 def parse_lines(

@@ -1,8 +1,9 @@
 """What the parsers take and give: settings, sentences, texts and a summary."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from ..errors import check_choice
 
@@ -88,6 +89,15 @@ class Summary:
             listed = ", ".join(f"{k} ({n:,})" for k, n in self.labels.most_common(60))
             more = ", ..." if len(self.labels) > 60 else ""
             lines.append(f"{len(self.labels)} labels: {listed}{more}")
+        spellings = defaultdict(list)
+        for label in self.labels:
+            spellings[normalize("NFKC", label).casefold().rstrip(".")].append(label)
+        lines += [
+            f"{' and '.join(map(ascii, alike))} count as different labels; if they "
+            "are one, spell them alike"
+            for alike in spellings.values()
+            if len(alike) > 1
+        ]
         if self.n_tokens:
             lines.append(
                 f"{self.n_unaligned:,} of {self.n_tokens:,} tokens from the tokenizer "

@@ -34,7 +34,7 @@ def read_rows(path: Path, encoding: str | None) -> Iterator[Row]:
     separator = _choose_separator(
         sample, "\t" if path.suffix.lower() == ".tsv" else ","
     )
-    if separator == "\t" and not _quotes_are_markup(path, encoding):
+    if separator == "\t" and not quotes_are_markup(path, encoding):
         lines = enumerate(read_lines(path, encoding), 1)
         return ((number, line.rstrip("\n").split("\t")) for number, line in lines)
     return _read_csv(read_lines(path, encoding), separator, path)
@@ -76,7 +76,7 @@ def _choose_separator(sample: list[str], usual: str) -> str:
     return usual if alone and not fit(best)[0] else best
 
 
-def _quotes_are_markup(path: Path, encoding: str | None) -> bool:
+def quotes_are_markup(path: Path, encoding: str | None) -> bool:
     """Spreadsheets quote a TSV's cells as in CSV; scripts write quotes as they come."""
     try:
         rows = csv.reader(read_lines(path, encoding), delimiter="\t", strict=True)

@@ -117,6 +117,7 @@ def test_files_as_people_save_them(write, name, clean, save):
     ("name", "text"),
     [
         ("a.txt", COLUMNS.replace("\t", " ")),
+        ("a.tsv", COLUMNS.replace('"', '""""').replace("sees", '"sees"')),
         ("a.conll", "-DOCSTART- -X- O\n\n# id = 1\n" + COLUMNS),
         ("a.tsv", "My corpus\n Word \tPOS\tNER\n" + COLUMNS),
         ("a.csv", "word;tag;ner\n" + COLUMNS.replace("\t", ";").replace('"', '""""')),
