@@ -103,7 +103,6 @@ def f_scores(bench: Bench) -> Iterator[list[str]]:
     for name, dataset, key in [
         ("textcat_multilabel.cfg", corpora.EMOTIONS, "cats_macro_f"),
         ("spaCy's textcat_multilabel", corpora.EMOTIONS, "cats_macro_f"),
-        ("ner.cfg", corpora.CHUNKS, "ents_f"),
         ("ner.cfg with vectors", corpora.CHUNKS, "ents_f"),
         ("ner.cfg", corpora.WNUT, "ents_f"),
         ("ner.cfg with vectors", corpora.WNUT, "ents_f"),

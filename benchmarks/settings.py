@@ -9,7 +9,7 @@ from .runs import Bench, percent, print_table
 from .timing import words_a_second
 
 # Short runs keep the table affordable. They rank the settings, and no more.
-STEPS = 800
+STEPS = 500
 # Keys are under the component's model; "tok2vec." is left out before the encoder's.
 HEAD_KEYS = ("decoder", "pooling", "ngram_share", "label_smoothing")
 SETTINGS = {
@@ -66,7 +66,7 @@ def train(
     bench: Bench, name: str, config: str, dataset: corpora.Dataset, settings: str
 ) -> tuple[str, str]:
     """The model's folder, and its dev accuracy."""
-    short = f"training.max_steps={STEPS} training.eval_frequency={STEPS // 2}"
+    short = f"training.max_steps={STEPS} training.eval_frequency={STEPS}"
     run = bench.ours(
         config,
         dataset,

@@ -27,8 +27,6 @@ N_CASINGS = 3
 def load_lookups(language: str) -> dict[str, Any]:
     """Sorted keys, with each one's cluster and traits; {} if the language has none."""
     paths = registry.lookups.get(language) if language in registry.lookups else {}
-    if "lexeme_cluster" not in paths:
-        return {}
 
     def load(name: str) -> Any:
         return load_language_data(paths[name]) if name in paths else {}
@@ -36,7 +34,9 @@ def load_lookups(language: str) -> dict[str, Any]:
     clusters = {word: bits for word, bits in load("lexeme_cluster").items() if bits}
     chances = {word: p for word, p in load("lexeme_prob").items() if p > RARE}
     classes = _word_classes(load("lemma_index"), load("lemma_rules"), load("lemma_exc"))
-    lowered = list(dict.fromkeys(map(str.lower, chances)))
+    lowered = list(dict.fromkeys(map(str.lower, chances or classes)))
+    if not lowered:
+        return {}
     lower, title, upper = (
         np.array([chances.get(case(word), UNSEEN) for word in lowered])
         for case in (str, str.title, str.upper)
@@ -95,5 +95,5 @@ def _word_classes(index: Any, rules: Any, exceptions: Any) -> dict[str, int]:
 
 
 def _keys(words: list[str]) -> Any:
-    """Half a hash. About one unlisted word in 20,000 is taken for a listed one."""
+    """Half a hash. About one unlisted word in 10,000 is taken for a listed one."""
     return np.fromiter(map(hash_string, words), np.uint64, len(words)).astype(np.uint32)

@@ -1,12 +1,12 @@
-"""Hash and look up word unigrams and bigrams."""
+"""Hash and score word unigrams and bigrams."""
 
 import numpy as np
 from numpy import uint64
-from numpy.typing import NDArray
 
 from ..arrays import Floats, Hashes, Ints
 from .compiler import kernel
 
+# Saved models hold the keys, so these are part of the format.
 MULTIPLIER = uint64(0x9E3779B97F4A7C15)
 EDGE = uint64(1)
 
@@ -28,32 +28,12 @@ def ngram_keys(words: Hashes, lengths: Ints) -> Hashes:
 
 
 @kernel
-def _slot(keys: Hashes, key: uint64) -> int:
-    """Where a key is, or belongs, in an open-addressed table. 0 marks a free slot."""
-    slot = np.int64(key * MULTIPLIER >> uint64(32)) & (len(keys) - 1)
-    while keys[slot] != key and keys[slot] != 0:
-        slot = (slot + 1) & (len(keys) - 1)
-    return int(slot)
+def sum_distinct(found: Ints, lengths: Ints, weights: Floats) -> Floats:
+    """The weights of each text's distinct known n-grams: their sum / sqrt(count).
 
-
-@kernel
-def fill_table(keys: Hashes, table: Hashes, rows: NDArray[np.int32]) -> None:
-    """Index `keys` in `table` and `rows`, whose length is a power of two."""
-    for row in range(len(keys)):
-        slot = _slot(table, keys[row])
-        table[slot], rows[slot] = keys[row], row
-
-
-@kernel
-def sum_distinct(
-    keys: Hashes, lengths: Ints, table: Hashes, rows: NDArray[np.int32], weights: Floats
-) -> Floats:
-    """The weights of each text's distinct known n-grams: their sum / sqrt(count)."""
+    `found` has a row of `weights`, or -1, for each key. It is overwritten.
+    """
     out = np.zeros((len(lengths), weights.shape[1]), np.float32)
-    # Each pass has loads that don't depend on each other, so cache misses overlap.
-    found = np.zeros(len(keys), np.int32)
-    for i in range(len(keys)):
-        found[i] = rows[_slot(table, keys[i])]
     seen = np.zeros(len(weights) // 8 + 1, np.uint8)
     end = 0
     for text in range(len(lengths)):

@@ -11,7 +11,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..arrays import Floats
-from ..errors import check_choice, check_range
+from ..errors import InputError, check_choice, check_range
 from ..features.words import Words
 from ..nn.classifier import POOLINGS, Classifier
 from .encoder import encode_blocks
@@ -60,18 +60,21 @@ def _predict(ngram_share: float, model: Head, words: Words) -> Floats:
     """Probabilities (texts, labels), from the mean of the windows' logits."""
     shim = shim_of(model)
     module: Classifier = shim.module
-    logits = torch.zeros(
-        len(words.docs), len(module.class_weights), dtype=torch.float64
-    )
+    logits = np.zeros((len(words.docs), len(shim.tables["labels"])))
     for block, states in encode_blocks(model.layers[0], words):
         scores = module.score(as_tensor(model, states), torch.from_numpy(block.lengths))
-        shares = torch.from_numpy(block.lengths / words.lengths[block.docs])
-        logits.index_add_(
-            0, torch.from_numpy(block.docs), scores.cpu() * shares[:, None]
-        )
+        shares = (1 - ngram_share) * block.lengths / words.lengths[block.docs]
+        np.add.at(logits, block.docs, scores.numpy(force=True) * shares[:, None])
     if "ngram_keys" in shim.tables:
-        from .ngrams import NgramScorer
+        logits += ngram_share * shim.from_tables(_ngram_scorer)(words)
+    elif ngram_share:
+        raise InputError("This model was trained with 'ngram_share' 0; leave it so.")
+    if module.exclusive:
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+    return np.exp(logits - np.logaddexp(logits, 0))
 
-        ngram_logits = shim.from_tables(NgramScorer)(words).astype(np.float64)
-        logits.lerp_(torch.from_numpy(ngram_logits), ngram_share)
-    return (logits.softmax(1) if module.exclusive else logits.sigmoid()).numpy()
+
+def _ngram_scorer(tables: Tables) -> Any:
+    from .ngrams import NgramScorer
+
+    return NgramScorer(tables)

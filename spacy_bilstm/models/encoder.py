@@ -134,6 +134,8 @@ def encode_blocks(tok2vec: Tok2Vec, words: Words) -> Iterator[tuple[Windows, Any
     encoder = shim.from_weights(fast_encoder)
     shim.from_tables(Lexicon).check_vectors(words.vocab.vectors)
     spell = partial(_spell, tok2vec, words.vocab)
+    if encoder.lstm is None:
+        windows = windows._replace(margins=None)
     for block in windows.blocks(CPU_BLOCK_VALUES // shim.module.width):
         positions, lengths, kept = block.with_context()
         states = encoder(words.orths[positions], lengths, spell)

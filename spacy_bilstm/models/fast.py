@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ..arrays import Floats, Hashes, Ints, starts_of
 from ..features.lexicon import Spellings
+from ..kernels.index import Index
 from ..kernels.layers import (
     Dense,
     Recurrence,
@@ -23,6 +24,7 @@ from ..nn.words import WordRepresentation
 
 CACHE_BYTES = 96 * 2**20
 CACHE_WORDS = 2**17
+_EMPTY = Index(0)
 
 
 def _array(weights: Tensor) -> Floats:
@@ -160,33 +162,33 @@ class FastEncoder:
         width = len(self.lstm.project.bias) if self.lstm else encoder.width
         self._capacity = min(CACHE_BYTES // (4 * width), CACHE_WORDS)
         self._table = np.empty((0, width), np.float32)
-        self._rows: dict[int, int] = {}
+        self._index = _EMPTY
         self._lock = threading.Lock()
 
     def __call__(
         self, orths: Hashes, lengths: Ints, spell: Callable[[list[int]], Spellings]
     ) -> Floats:
         with self._lock:
-            table, rows = self._look_up(orths.tolist(), spell)
+            table, rows = self._look_up(orths, spell)
         return self.lstm(table, rows, lengths) if self.lstm else table.take(rows, 0)
 
     def _look_up(
-        self, orths: list[int], spell: Callable[[list[int]], Spellings]
+        self, orths: Hashes, spell: Callable[[list[int]], Spellings]
     ) -> tuple[Floats, Ints]:
-        distinct = set(orths)
-        new = list(distinct.difference(self._rows))
-        if len(self._rows) + len(new) > len(self._table):
+        index = self._index
+        if index.size + len(orths) > index.capacity:
             # Start a new table: other threads may still be reading the full one.
-            new = list(distinct)
-            shape = (max(self._capacity, len(new)), self._table.shape[1])
-            self._table, self._rows = np.empty(shape, np.float32), {}
-        if new:
-            x = self.words(spell(new))
-            first, end = len(self._rows), len(self._rows) + len(new)
+            index = Index(max(self._capacity, len(orths)))
+            self._table = np.empty((index.capacity, self._table.shape[1]), np.float32)
+        # If this is interrupted, the index has rows that were never filled.
+        self._index = _EMPTY
+        rows, new = index.add(orths)
+        if len(new):
+            x = self.words(spell(new.tolist()))
+            free = self._table[index.size - len(new) : index.size]
             if self.lstm:
-                self.lstm.project(x, out=self._table[first:end])
+                self.lstm.project(x, out=free)
             else:
-                self._table[first:end] = x
-            self._rows.update(zip(new, range(first, end), strict=True))
-        rows = map(self._rows.__getitem__, orths)
-        return self._table, np.fromiter(rows, np.int64, len(orths))
+                free[...] = x
+        self._index = index
+        return self._table, rows

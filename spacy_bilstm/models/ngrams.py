@@ -10,7 +10,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..features.words import Words
-from ..kernels.ngrams import fill_table, ngram_keys, sum_distinct
+from ..kernels.index import Index
+from ..kernels.ngrams import ngram_keys, sum_distinct
 from .storage import Tables
 
 # The rarest n-grams are left out of a model that would be larger.
@@ -67,10 +68,8 @@ def _solve(features: Any, truth: Any, importance: Any) -> Floats:
 
 class NgramScorer:
     def __init__(self, tables: Tables) -> None:
-        keys = tables["ngram_keys"]
-        size = 2 ** (2 * len(keys)).bit_length()
-        self.table, self.rows = np.zeros(size, np.uint64), np.full(size, -1, np.int32)
-        fill_table(keys.copy(), self.table, self.rows)
+        self.index = Index(len(tables["ngram_keys"]))
+        self.index.add(tables["ngram_keys"])
         self.weights = tables["ngram_weights"].astype(np.float32)
         self.bias = tables["ngram_bias"]
         self.n_labels = len(tables["labels"])
@@ -78,7 +77,7 @@ class NgramScorer:
     def __call__(self, words: Words) -> Floats:
         """Logits (texts, labels)."""
         logits: Floats = self.bias + sum_distinct(
-            _keys(words), words.lengths, self.table, self.rows, self.weights
+            self.index.find(_keys(words)), words.lengths, self.weights
         )
         # Two exclusive classes share one regression.
         is_shared = logits.shape[1] < self.n_labels

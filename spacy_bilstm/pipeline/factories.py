@@ -28,6 +28,7 @@ CBOW_MODEL = {
     "tok2vec": {
         **ENCODER,
         "width": 64,
+        "word_dropout": 1.0,
         "characters": None,
         "lookups": False,
         "n_layers": 0,

@@ -58,7 +58,7 @@ def test_word_cache_is_bounded_and_changes_no_result(trained, monkeypatch):
     encoder = encoder_of(nlp).copy()
     for doc, states in zip(docs, expected, strict=True):
         assert (encoder.predict([doc])[0] == states).all()
-    assert len(shim_of(encoder).from_weights(fast_encoder)._rows) <= 9
+    assert len(shim_of(encoder).from_weights(fast_encoder)._table) == 9
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from spacy_bilstm.errors import InputError
 from tests.helpers import EXAMPLES, bilstm, examples_for, fit, train, untrained
 
 
-def fitted(kind, rows, **settings):
+def fitted(kind, rows, drop=0.1, **settings):
     nlp = untrained(kind, **settings)
-    return fit(nlp, [Example.from_dict(nlp.make_doc(t), {"cats": c}) for t, c in rows])
+    examples = [Example.from_dict(nlp.make_doc(t), {"cats": c}) for t, c in rows]
+    return fit(nlp, examples, drop=drop)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_a_single_label_is_a_binary_classifier():
 )
 def test_class_weights(kind, weights, low, high):
     rows = [("same", {"a": 1, "b": 0})] * 4 + [("same", {"a": 0, "b": 1})]
-    assert low < fitted(kind, rows, class_weights=weights)("same").cats["b"] < high
+    assert low < fitted(kind, rows, 0.0, class_weights=weights)("same").cats["b"] < high
 
 
 def test_a_class_of_the_dev_data_alone_is_a_miss(trained):
