@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from statistics import mean
+from unittest.mock import patch
 
 import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
+
+from spacy_bilstm.corpus.reader import make_corpus
+from spacy_bilstm.models.shim import ModuleShim
 
 from . import corpora
 from .linear import as_labelled, fasttext_accuracy, svm_accuracy
@@ -35,6 +39,12 @@ def tagging(bench: Bench) -> Iterator[list[str]]:
                 scores = {k.replace("tag_", "pos_"): v for k, v in scores.items()}
             keys = [*TAG_KEYS, "pos_acc_unknown"]
             yield [row, *(percent(scores, key) for key in keys), cost(run)]
+    if bench.wants(row := "tagger.cfg in plain float32, ud-en-ewt"):
+        nlp = spacy.load(bench.ours("tagger", corpora.EWT).model)
+        corpus = make_corpus(corpora.EWT.path(bench.data, "test"), gold_preproc=True)
+        with patch.object(ModuleShim, "has_fast_path", False):
+            scores = nlp.evaluate(corpus(nlp))
+        yield [row, *(percent(scores, k) for k in [*TAG_KEYS, "pos_acc_unknown"]), ""]
     if bench.wants(row := "spaCy's efficiency tagger, ud-en-ewt"):
         run = bench.peer("tagger", corpora.EWT)
         scores = bench.evaluate(run, corpora.EWT, "test")

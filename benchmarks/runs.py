@@ -29,6 +29,21 @@ SPACY_AT_ITS_FASTEST = (
     "set_current_ops(NumpyOps(use_blis=False));"
     "from spacy.cli import setup_cli; setup_cli()"
 )
+# As written, this peer takes up to 20,000 small steps over seven million weights.
+QUICKER_MULTILABEL = [
+    "--training.optimizer.learn_rate",
+    "0.02",
+    "--training.max_steps",
+    "1500",
+    "--training.eval_frequency",
+    "500",
+    "--training.batcher.size.start",
+    "3000",
+    "--training.batcher.size.stop",
+    "3000",
+    "--training.score_weights.cats_macro_f",
+    "1.0",
+]
 LOG_ROW = re.compile(r"\s*\d+\s+\d+\s+[\d.]+\s")
 
 
@@ -110,6 +125,8 @@ class Bench:
                 arguments += [f"--corpora.{split}.gold_preproc", "true"]
         if optimize == "accuracy":
             arguments += ["--paths.vectors", str(self.vectors)]
+        if pipe == "textcat_multilabel":
+            arguments += QUICKER_MULTILABEL
         if steps:
             arguments += [
                 "--training.max_steps",

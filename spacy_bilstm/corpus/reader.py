@@ -46,7 +46,9 @@ class Corpus:
         key = replace(self, augmenter=None)
         if key not in kept or kept[key][0] != stamps:
             kept[key] = stamps, self._read(self.path, nlp)
-        for example in kept[key][1]:
+        for original in kept[key][1]:
+            # Callers may annotate the predicted Doc, which must not last.
+            example = Example(original.predicted.copy(), original.reference)
             yield from self.augmenter(nlp, example) if self.augmenter else [example]
 
     def _read(self, path: Path, nlp: Language) -> list[Example]:

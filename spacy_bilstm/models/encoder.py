@@ -127,7 +127,7 @@ def encode_blocks(tok2vec: Tok2Vec, words: Words) -> Iterator[tuple[Windows, Any
         yield from _in_blocks(arrays, words, windows)
         return
     shim = shim_of(tok2vec)
-    if shim.device.type != "cpu":
+    if not shim.has_fast_path:
         for block in windows.blocks(GPU_BLOCK_WORDS):
             yield block, tok2vec.layers[0].predict(module_inputs(tok2vec, words, block))
         return

@@ -121,7 +121,7 @@ def _score_blocks(
     """Each block's words, their scores, and a function for each field's best."""
     shim = shim_of(model)
     for block, states in encode_blocks(model.layers[0], words):
-        if shim.device.type == "cpu":
+        if shim.has_fast_path:
             fast = shim.from_weights(_FastScorer)
             scores = fast.score(states)
             yield block.words, scores, partial(fast.best, scores)
@@ -172,11 +172,7 @@ def _build_tagger(
                 )
             )
     n_labels = [len(labels) for labels in tables["labels"].values()]
-    return Labeller(
-        width=tables["width"],
-        n_labels=n_labels,
-        decoders=decoders,
-    )
+    return Labeller(width=tables["width"], n_labels=n_labels, decoders=decoders)
 
 
 def _build_entity_recognizer(miss_cost: float, tables: Tables) -> Labeller:

@@ -70,6 +70,10 @@ class ModuleShim(PyTorchShim):
         device: torch.device = self._derived["device"]
         return device
 
+    @property
+    def has_fast_path(self) -> bool:
+        return self.device.type == "cpu"
+
     def build(self, tables: Tables) -> None:
         self._model = self._build(tables).to(get_torch_default_device())
         self.tables = tables

@@ -10,7 +10,7 @@ from spacy.attrs import IS_SPACE, LOWER
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
@@ -64,8 +64,8 @@ class Component(TrainablePipe):
         is_pretrained = config.get("pretraining", {}).get("component") == self.name
         if is_pretrained and config["initialize"]["init_tok2vec"]:
             raise InputError(NO_PRETRAINING)
-        validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         examples = list(get_examples())
+        validate_examples(examples, f"{type(self).__name__}.initialize")
         if not any(len(example.predicted) for example in examples):
             raise InputError(f"The training data for '{self.name}' has no words.")
         return examples

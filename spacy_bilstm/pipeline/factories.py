@@ -106,7 +106,7 @@ def make_entity_recognizer(
 @Language.factory(
     "bilstm_textcat_multilabel",
     assigns=["doc.cats"],
-    default_config={**TEXTCAT, "threshold": 0.5},
+    default_config={**TEXTCAT, "threshold": 0.5, "class_weights": "sqrt"},
     default_score_weights={
         "cats_macro_f": 0.5,
         "cats_score": 0.5,

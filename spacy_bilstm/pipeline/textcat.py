@@ -40,7 +40,7 @@ class BiLSTMTextCategorizer(HeadComponent):
             for label, weight in class_weights.items():
                 check_range(f"class_weights.{label}", weight, 1e-6, 1e6)
         else:
-            check_choice("class_weights", class_weights, "balanced", None)
+            check_choice("class_weights", class_weights, "balanced", "sqrt", None)
         super().__init__(vocab, model, name, scorer=scorer)
         self.multi_label = threshold is not None
         self.class_weights = class_weights
@@ -142,4 +142,4 @@ class BiLSTMTextCategorizer(HeadComponent):
             return np.ones(len(labels), np.float32)
         true, false = (np.nansum(g, axis=0).clip(1) for g in (gold, 1 - gold))
         balanced: Floats = (false if self.multi_label else true.mean()) / true
-        return balanced
+        return np.sqrt(balanced) if self.class_weights == "sqrt" else balanced

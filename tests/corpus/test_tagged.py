@@ -90,7 +90,8 @@ def test_training_sees_each_sentence_once_alone_or_in_a_run(write):
         f"w{i}" for i in range(100)
     ]
     assert {2, 6} <= {len(example) for example in examples}
-    assert not any(eg.predicted.has_annotation("TAG") for eg in examples)
+    examples[0].predicted[0].tag_ = "A"
+    assert not any(eg.x.has_annotation("TAG") for eg in make_corpus(path)(NLP))
     path.write_text("a\tA\n\nb\tB\n")
     assert len(list(make_corpus(path, gold_preproc=True)(NLP))) == 2
 

@@ -11,6 +11,7 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_bilstm.models.shim import ModuleShim
 from tests.helpers import KINDS, TEXTS, annotations, assert_same, python, train
 
 TEXT = st.text() | st.sampled_from(TEXTS)
@@ -24,6 +25,14 @@ def test_any_text_gets_the_same_answer_in_any_batch(trained, kind, texts, batch_
     assert_same(docs, map(nlp, texts))
     for doc in docs:
         assert doc.cats or all(token.tag or token.ent_iob for token in doc)
+
+
+def test_the_torch_modules_which_a_gpu_runs_agree(trained, kind, monkeypatch):
+    fast = list(trained(kind).pipe(TEXTS))
+    monkeypatch.setattr(ModuleShim, "has_fast_path", False)
+    for plain, doc in zip(trained(kind).pipe(TEXTS), fast, strict=True):
+        assert annotations(plain)["tokens"] == annotations(doc)["tokens"]
+        assert plain.cats == pytest.approx(doc.cats, abs=1e-3)
 
 
 def test_eight_threads(saved, trained, kind):

@@ -68,7 +68,7 @@ def test_a_single_label_is_a_binary_classifier():
 @pytest.mark.parametrize("kind", ["bilstm_textcat", "bilstm_textcat_multilabel"])
 @pytest.mark.parametrize(
     ("weights", "low", "high"),
-    [(None, 0, 0.35), ("balanced", 0.4, 0.6), ({"b": 20}, 0.7, 1)],
+    [(None, 0, 0.28), ("sqrt", 0.28, 0.4), ("balanced", 0.4, 0.6), ({"b": 20}, 0.7, 1)],
 )
 def test_class_weights(kind, weights, low, high):
     rows = [("same", {"a": 1, "b": 0})] * 4 + [("same", {"a": 0, "b": 1})]
