@@ -30,20 +30,14 @@ SPACY_AT_ITS_FASTEST = (
     "from spacy.cli import setup_cli; setup_cli()"
 )
 # As written, this peer takes up to 20,000 small steps over seven million weights.
-QUICKER_MULTILABEL = [
-    "--training.optimizer.learn_rate",
-    "0.02",
-    "--training.max_steps",
-    "1500",
-    "--training.eval_frequency",
-    "500",
-    "--training.batcher.size.start",
-    "3000",
-    "--training.batcher.size.stop",
-    "3000",
-    "--training.score_weights.cats_macro_f",
-    "1.0",
-]
+QUICKER_MULTILABEL = {
+    "optimizer.learn_rate": "0.02",
+    "max_steps": "1500",
+    "eval_frequency": "500",
+    "batcher.size.start": "3000",
+    "batcher.size.stop": "3000",
+    "score_weights.cats_macro_f": "1.0",
+}
 LOG_ROW = re.compile(r"\s*\d+\s+\d+\s+[\d.]+\s")
 
 
@@ -126,7 +120,7 @@ class Bench:
         if optimize == "accuracy":
             arguments += ["--paths.vectors", str(self.vectors)]
         if pipe == "textcat_multilabel":
-            arguments += QUICKER_MULTILABEL
+            arguments += [f"--training.{k}={v}" for k, v in QUICKER_MULTILABEL.items()]
         if steps:
             arguments += [
                 "--training.max_steps",
