@@ -9,7 +9,7 @@ from .runs import Bench, percent, print_table
 from .timing import words_a_second
 
 # Short runs keep the table affordable. They rank the settings, and no more.
-STEPS = 500
+STEPS = 400
 # Keys are under the component's model; "tok2vec." is left out before the encoder's.
 HEAD_KEYS = ("decoder", "pooling", "ngram_share", "label_smoothing")
 SETTINGS = {

@@ -59,7 +59,7 @@ def prediction(bench: Bench, texts: dict[str, Texts]) -> Iterator[list[str]]:
             subjectivity,
             partial(bench.peer, "textcat", subjectivity),
         ),
-        ("ner", "efficiency ner", wnut, partial(bench.peer, "ner", wnut)),
+        ("ner", "efficiency ner", wnut, partial(bench.peer, "ner", wnut, steps=400)),
     ]
     for config, peer_name, dataset, train_peer in pairs:
         for kind, inputs in texts.items():
