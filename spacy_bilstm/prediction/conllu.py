@@ -46,7 +46,9 @@ def _lines(record: Record) -> Iterator[str]:
     table: Any = record.doc.to_array(["IS_SPACE", "ORTH", "SPACY", "SENT_START"])
     is_word = table[:, 0] == 0
     has_space = ((table[:, 2] == 1) | np.append(~is_word[1:], True))[is_word].tolist()
-    forms = list(map(record.doc.vocab.strings.__getitem__, table[is_word, 1].tolist()))
+    forms: list[Any] = list(
+        map(record.doc.vocab.strings.__getitem__, table[is_word, 1].tolist())
+    )
     sentences = np.cumsum((table[:, 3] == 1) & (not isinstance(item, Sentence)))
     firsts = np.flatnonzero(np.diff(sentences[is_word], prepend=-1)).tolist()
     for start, end in pairwise([*firsts, len(forms)]):
