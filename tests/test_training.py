@@ -3,6 +3,7 @@ import random
 
 import pytest
 import spacy
+from spacy.cli.debug_config import debug_config
 from spacy.cli.train import train
 from spacy.util import load_config
 
@@ -49,6 +50,12 @@ def test_every_config_trains(config, tmp_path, write):
     run(config.stem, tmp_path, max_steps=4, eval_frequency=4)
     doc = spacy.load(tmp_path / "model-best")("The kettle boils.")
     assert doc.cats or doc[0].tag or doc[0].ent_iob
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
+def test_every_config_is_complete_enough_for_spacy_debug(config, capsys):
+    debug_config(config)
+    assert "Config is valid" in capsys.readouterr().out
 
 
 def test_a_tiny_corpus_gives_a_well_trained_best_model(tmp_path):
