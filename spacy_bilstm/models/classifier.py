@@ -10,11 +10,11 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
-from ..arrays import Floats
+from ..arrays import Doubles
 from ..errors import InputError, check_choice, check_range
 from ..features.words import Words
 from ..nn.classifier import POOLINGS, Classifier
-from .encoder import encode_blocks
+from .encoder import encode_blocks, is_word_table
 from .head import Head, as_tensor, make_head
 from .shim import shim_of
 from .storage import Tables
@@ -55,23 +55,38 @@ def _build(pooling: list[str], label_smoothing: float, tables: Tables) -> Classi
     )
 
 
-@torch.no_grad()
-def _predict(ngram_share: float, model: Head, words: Words) -> Floats:
-    """Probabilities (texts, labels), from the mean of the windows' logits."""
+def _predict(ngram_share: float, model: Head, docs: list[Doc]) -> Doubles:
+    """Probabilities (texts, labels)."""
     shim = shim_of(model)
     module: Classifier = shim.module
-    logits = np.zeros((len(words.docs), len(shim.tables["labels"])))
-    for block, states in encode_blocks(model.layers[0], words):
-        scores = module.score(as_tensor(model, states), torch.from_numpy(block.lengths))
-        shares = (1 - ngram_share) * block.lengths / words.lengths[block.docs]
-        np.add.at(logits, block.docs, scores.numpy(force=True) * shares[:, None])
+    if module.pooling == ["mean"] and is_word_table(model.layers[0]):
+        from .bag import score_bags
+
+        logits, lowers, lengths = score_bags(model, docs)
+    else:
+        words = Words(docs)
+        logits, lowers, lengths = _score(model, words), words.lowers, words.lengths
+    logits *= 1 - ngram_share
     if "ngram_keys" in shim.tables:
-        logits += ngram_share * shim.from_tables(_ngram_scorer)(words)
+        logits += ngram_share * shim.from_tables(_ngram_scorer)(lowers, lengths)
     elif ngram_share:
         raise InputError("This model was trained with 'ngram_share' 0; leave it so.")
     if module.exclusive:
         return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
     return np.exp(logits - np.logaddexp(logits, 0))
+
+
+@torch.no_grad()
+def _score(model: Head, words: Words) -> Doubles:
+    """The network's logits: the mean of the windows', by their lengths."""
+    shim = shim_of(model)
+    logits = np.zeros((len(words.docs), len(shim.tables["labels"])))
+    for block, states in encode_blocks(model.layers[0], words):
+        lengths = torch.from_numpy(block.lengths)
+        scores = shim.module.score(as_tensor(model, states), lengths).numpy(force=True)
+        shares = block.lengths / words.lengths[block.docs]
+        np.add.at(logits, block.docs, scores * shares[:, None])
+    return logits
 
 
 def _ngram_scorer(tables: Tables) -> Any:

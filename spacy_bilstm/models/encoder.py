@@ -142,6 +142,15 @@ def encode_blocks(tok2vec: Tok2Vec, words: Words) -> Iterator[tuple[Windows, Any
         yield block, states if kept is None else states.take(kept, axis=0)
 
 
+def is_word_table(tok2vec: Tok2Vec) -> bool:
+    """Whether a word's state is no more than its row in the table of words."""
+    return tok2vec.name == NAME and shim_of(tok2vec).from_weights(_has_only_words)
+
+
+def _has_only_words(module: Encoder) -> bool:
+    return [name for name, _ in module.named_parameters()] == ["words.words.weight"]
+
+
 def fast_encoder(module: Encoder) -> Any:
     from .fast import FastEncoder
 

@@ -1,6 +1,5 @@
 """The encoder's forward pass on a CPU, built from the trained module's weights."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,6 @@ from torch import Tensor, nn
 
 from ..arrays import Floats, Hashes, Ints, starts_of
 from ..features.lexicon import Spellings
-from ..kernels.index import Index
 from ..kernels.layers import (
     Dense,
     Recurrence,
@@ -21,10 +19,7 @@ from ..nn.characters import KERNEL_SIZE, CharacterCNN, CharacterLSTM
 from ..nn.encoder import Encoder
 from ..nn.lstm import StackedLSTM
 from ..nn.words import WordRepresentation
-
-CACHE_BYTES = 96 * 2**20
-CACHE_WORDS = 2**17
-_EMPTY = Index(0)
+from .cache import WordCache
 
 
 def _array(weights: Tensor) -> Floats:
@@ -160,35 +155,16 @@ class FastEncoder:
         self.words = FastWords(encoder.words)
         self.lstm = encoder.lstm and FastLSTM(encoder.lstm)
         width = len(self.lstm.project.bias) if self.lstm else encoder.width
-        self._capacity = min(CACHE_BYTES // (4 * width), CACHE_WORDS)
-        self._table = np.empty((0, width), np.float32)
-        self._index = _EMPTY
-        self._lock = threading.Lock()
+        self._cache = WordCache(width, np.float32)
 
     def __call__(
         self, orths: Hashes, lengths: Ints, spell: Callable[[list[int]], Spellings]
     ) -> Floats:
-        with self._lock:
-            table, rows = self._look_up(orths, spell)
-        return self.lstm(table, rows, lengths) if self.lstm else table.take(rows, 0)
-
-    def _look_up(
-        self, orths: Hashes, spell: Callable[[list[int]], Spellings]
-    ) -> tuple[Floats, Ints]:
-        index = self._index
-        if index.size + len(orths) > index.capacity:
-            # Start a new table: other threads may still be reading the full one.
-            index = Index(max(self._capacity, len(orths)))
-            self._table = np.empty((index.capacity, self._table.shape[1]), np.float32)
-        # If this is interrupted, the index has rows that were never filled.
-        self._index = _EMPTY
-        rows, new = index.add(orths)
-        if len(new):
-            x = self.words(spell(new.tolist()))
-            free = self._table[index.size - len(new) : index.size]
+        def fill(new: list[int], out: Floats) -> None:
             if self.lstm:
-                self.lstm.project(x, out=free)
+                self.lstm.project(self.words(spell(new)), out=out)
             else:
-                free[...] = x
-        self._index = index
-        return self._table, rows
+                out[...] = self.words(spell(new))
+
+        table, rows = self._cache.look_up(orths, fill)
+        return self.lstm(table, rows, lengths) if self.lstm else table.take(rows, 0)

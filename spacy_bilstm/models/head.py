@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from spacy.tokens import Doc
 from thinc.api import Model, xp2torch
 
 from ..arrays import Ints
@@ -34,7 +35,7 @@ def make_head(
     name: str,
     tok2vec: Tok2Vec,
     build: Callable[[Tables], torch.nn.Module],
-    predict: Callable[[Head, Words], Any],
+    predict: Callable[[Head, list[Doc]], Any],
     **attrs: Any,
 ) -> Head:
     """`model.initialize(X=docs, Y=tables)` sizes it; `model.predict` takes Docs."""
@@ -62,10 +63,10 @@ def _initialize(model: Head, X: WholeCorpus, Y: Tables | None) -> None:
 
 
 def _forward(
-    predict: Callable[[Head, Words], Any], model: Head, X: Any, is_train: bool
+    predict: Callable[[Head, list[Doc]], Any], model: Head, X: Any, is_train: bool
 ) -> tuple[Any, Callable[[Any], Any]]:
     if not isinstance(X, Lesson):
-        return predict(model, Words(X)), lambda _: X
+        return predict(model, X), lambda _: X
     tok2vec, wrapper = model.layers
     states, backprop_states = encode_for_training(tok2vec, X.words)
     gold = torch.from_numpy(X.gold).to(shim_of(model).device)

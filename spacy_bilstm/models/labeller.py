@@ -68,7 +68,10 @@ def build_entity_recognizer(
     return make_head("bilstm-ner", tok2vec, build, predict_entities)
 
 
-def predict_tags(model: Head, words: Words, probabilities: bool = False) -> Labelling:
+def predict_tags(
+    model: Head, docs: list[Doc], probabilities: bool = False
+) -> Labelling:
+    words = Words(docs)
     module: Labeller = shim_of(model).module
     result = Labelling(words, module.n_labels, probabilities)
     # Decoders that read whole sequences come first, and only they keep scores.
@@ -86,8 +89,9 @@ def predict_tags(model: Head, words: Words, probabilities: bool = False) -> Labe
 
 
 def predict_entities(
-    model: Head, words: Words, probabilities: bool = False
+    model: Head, docs: list[Doc], probabilities: bool = False
 ) -> Labelling:
+    words = Words(docs)
     n_labels = shim_of(model).module.n_labels
     result = Labelling(words, n_labels, probabilities)
     scores = np.empty((len(words), n_labels[0]), np.float32)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Hashes, Ints
 from ..features.words import Words
+from ..kernels.bags import ngram_keys, sum_distinct
 from ..kernels.index import Index
-from ..kernels.ngrams import ngram_keys, sum_distinct
 from .storage import Tables
 
 # The rarest n-grams are left out of a model that would be larger.
@@ -27,7 +27,8 @@ def fit_ngrams(
 
     binary = exclusive and gold.shape[1] == 2
     n_columns = 1 if binary else gold.shape[1]
-    keys, columns = np.unique(_keys(words), return_inverse=True)
+    every_key = ngram_keys(np.ascontiguousarray(words.lowers), words.lengths)
+    keys, columns = np.unique(every_key, return_inverse=True)
     bounds = np.append(0, np.cumsum(2 * words.lengths + 1))
     present = csr_matrix((np.ones(len(columns)), columns, bounds))
     present.sum_duplicates()
@@ -74,15 +75,10 @@ class NgramScorer:
         self.bias = tables["ngram_bias"]
         self.n_labels = len(tables["labels"])
 
-    def __call__(self, words: Words) -> Floats:
+    def __call__(self, lowers: Hashes, lengths: Ints) -> Floats:
         """Logits (texts, labels)."""
-        logits: Floats = self.bias + sum_distinct(
-            self.index.find(_keys(words)), words.lengths, self.weights
-        )
+        found = self.index.find(ngram_keys(np.ascontiguousarray(lowers), lengths))
+        logits: Floats = self.bias + sum_distinct(found, lengths, self.weights)
         # Two exclusive classes share one regression.
         is_shared = logits.shape[1] < self.n_labels
         return np.hstack([logits, -logits]) / np.float32(2) if is_shared else logits
-
-
-def _keys(words: Words) -> Any:
-    return ngram_keys(np.ascontiguousarray(words.lowers), words.lengths)

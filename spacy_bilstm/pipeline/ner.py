@@ -55,7 +55,7 @@ class BiLSTMEntityRecognizer(HeadComponent):
             doc.from_array(ATTRIBUTES, rows)
 
     def predict_probabilities(self, docs: list[Doc]) -> Labelling:
-        return predict_entities(self.model, Words(docs), probabilities=True)
+        return predict_entities(self.model, docs, probabilities=True)
 
     def _lesson(self, examples: list[Example], words: Words) -> Lesson:
         references = Words([example.reference for example in examples])

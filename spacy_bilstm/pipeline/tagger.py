@@ -107,10 +107,10 @@ class BiLSTMTagger(HeadComponent):
         return scores
 
     def predict_probabilities(self, docs: list[Doc]) -> Labelling:
-        return predict_tags(self.model, Words(docs), probabilities=True)
+        return predict_tags(self.model, docs, probabilities=True)
 
     def _predict(self, docs: list[Doc]) -> Labelling:
-        return predict_tags(self.model, Words(docs), self.store_scores)
+        return predict_tags(self.model, docs, self.store_scores)
 
     def _lesson(self, examples: list[Example], words: Words) -> Lesson:
         references = Words([example.reference for example in examples])

@@ -3,7 +3,7 @@ import pytest
 import spacy
 
 from spacy_bilstm.errors import InputError
-from spacy_bilstm.models import fast
+from spacy_bilstm.models import cache
 from spacy_bilstm.models.encoder import build_encoder, fast_encoder
 from spacy_bilstm.models.shim import shim_of
 from tests.helpers import TEXTS, add_vectors, examples_for, fit, untrained
@@ -54,11 +54,11 @@ def test_word_cache_is_bounded_and_changes_no_result(trained, monkeypatch):
     nlp = trained("bilstm_tagger")
     docs = [nlp.make_doc(f"the w{i} and x{i}") for i in range(50)]
     expected = encoder_of(nlp).predict(docs)
-    monkeypatch.setattr(fast, "CACHE_WORDS", 9)
+    monkeypatch.setattr(cache, "CACHE_WORDS", 9)
     encoder = encoder_of(nlp).copy()
     for doc, states in zip(docs, expected, strict=True):
         assert (encoder.predict([doc])[0] == states).all()
-    assert len(shim_of(encoder).from_weights(fast_encoder)._table) == 9
+    assert len(shim_of(encoder).from_weights(fast_encoder)._cache._table) == 9
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,17 @@ from spacy.cli.find_threshold import find_threshold
 from spacy.training import Example
 
 from spacy_bilstm.errors import InputError
-from tests.helpers import EXAMPLES, bilstm, examples_for, fit, train, untrained
+from spacy_bilstm.models import classifier
+from tests.helpers import (
+    EXAMPLES,
+    TEXTS,
+    assert_same,
+    bilstm,
+    examples_for,
+    fit,
+    train,
+    untrained,
+)
 
 
 def fitted(kind, rows, drop=0.1, **settings):
@@ -49,6 +59,17 @@ def test_both_ends_of_a_long_text_count(pooling):
             nlp(form.format(word)).cats["positive"] for word in ("great", "poor")
         )
         assert good > bad
+
+
+@pytest.mark.parametrize("share", [0.0, 0.5])
+def test_cbows_table_of_logits_follows_the_modules(share, monkeypatch):
+    nlp = train("cbow_textcat", 2, head={"ngram_share": share})
+    before = nlp(TEXTS[3]).cats
+    fit(nlp, examples_for(nlp, "csv"), 5, initialize=False)
+    docs = list(nlp.pipe(TEXTS))
+    assert docs[3].cats != pytest.approx(before, abs=1e-3)
+    monkeypatch.setattr(classifier, "is_word_table", lambda _: False)
+    assert_same(docs, nlp.pipe(TEXTS))
 
 
 def test_missing_labels_are_masked():
