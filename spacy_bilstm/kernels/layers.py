@@ -69,7 +69,7 @@ def _aligned(array: Shorts) -> Shorts:
 
 
 @kernel
-def _multiply(x: Shorts, n_rows: int, weights: Shorts, sums: NDArray[np.int32]) -> None:
+def multiply(x: Shorts, n_rows: int, weights: Shorts, sums: NDArray[np.int32]) -> None:
     for panel in range(len(weights)):
         if n_rows > 2:
             full_tile(x, weights, panel, sums)
@@ -98,7 +98,7 @@ def _dense(
             factor = float32(INPUT_RANGE) / peaks[row]
             for i in range(x.shape[1]):
                 rounded[row, i] = np.int32(np.rint(x[first + row, i] * factor))
-        _multiply(rounded, n_rows, weights, sums)
+        multiply(rounded, n_rows, weights, sums)
         for row in range(n_rows):
             size = peaks[row]
             for i in range(len(bias)):
@@ -125,6 +125,25 @@ def _sigmoid(x: float32) -> tuple[float32, float32]:
 
 
 @kernel
+def advance_cell(gates: Floats, cell: Floats, hidden: Shorts, out: Floats) -> None:
+    """One step of an LSTM. The new state is rounded to `hidden`, and added to `out`."""
+    width = len(cell)
+    enter, forget = gates[:width], gates[width : 2 * width]
+    candidate, leave = gates[2 * width : 3 * width], gates[3 * width :]
+    for i in range(width):
+        a, b = _sigmoid(enter[i])
+        c, d = _tanh(candidate[i])
+        e, f = _sigmoid(forget[i])
+        cell[i] = cell[i] * (e / f) + a * c / (b * d)
+    for i in range(width):
+        a, b = _sigmoid(leave[i])
+        c, d = _tanh(cell[i])
+        value = a * c / (b * d)
+        out[i] += value
+        hidden[i] = np.int32(np.rint(value * float32(INPUT_RANGE)))
+
+
+@kernel
 def _lstm(
     inputs: Floats,
     rows: Ints,
@@ -138,8 +157,6 @@ def _lstm(
     offset = width if backwards else 0
     sums = np.zeros((TILE_HEIGHT, len(weights) * TILE_WIDTH), np.int32)
     gates = np.zeros(4 * width, float32)
-    enter, forget = gates[:width], gates[width : 2 * width]
-    candidate, leave = gates[2 * width : 3 * width], gates[3 * width :]
     for first in range(0, len(spans), TILE_HEIGHT):
         hidden = np.zeros((TILE_HEIGHT, 2 * weights.shape[1]), np.int16)
         cells = np.zeros((TILE_HEIGHT, width), float32)
@@ -147,7 +164,7 @@ def _lstm(
         for step in range(spans[first, 1]):
             while spans[first + n_rows - 1, 1] <= step:
                 n_rows -= 1
-            _multiply(hidden, n_rows, weights, sums)
+            multiply(hidden, n_rows, weights, sums)
             for row in range(n_rows):
                 start, length = spans[first + row, 0], spans[first + row, 1]
                 position = start + (length - 1 - step if backwards else step)
@@ -157,17 +174,7 @@ def _lstm(
                 )
                 for i in range(4 * width):
                     gates[i] = float32(sums[row, i]) * scales[i] + given[i]
-                for i in range(width):
-                    a, b = _sigmoid(enter[i])
-                    c, d = _tanh(candidate[i])
-                    e, f = _sigmoid(forget[i])
-                    cells[row, i] = cells[row, i] * (e / f) + a * c / (b * d)
-                for i in range(width):
-                    a, b = _sigmoid(leave[i])
-                    c, d = _tanh(cells[row, i])
-                    value = a * c / (b * d)
-                    state[i] += value
-                    hidden[row, i] = np.int32(np.rint(value * float32(INPUT_RANGE)))
+                advance_cell(gates, cells[row], hidden[row], state)
 
 
 @kernel

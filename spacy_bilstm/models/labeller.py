@@ -75,12 +75,12 @@ def predict_tags(
     module: Labeller = shim_of(model).module
     result = Labelling(words, module.n_labels, probabilities)
     # Decoders that read whole sequences come first, and only they keep scores.
-    n_whole = max(shim_of(model).from_weights(_count_sequence_decoders), probabilities)
+    n_whole = max(sum(map(bool, shim_of(model).from_weights(_searches))), probabilities)
     kept = np.empty((len(words), sum(module.n_labels[:n_whole])), np.float32)
     for block, scores, best in _score_blocks(model, words):
         result.labels[block] = best()
         if n_whole:
-            kept[block] = torch.as_tensor(scores[:, : kept.shape[1]]).cpu().numpy()
+            kept[block] = _to_host(scores[:, : kept.shape[1]])
     for field in range(n_whole):
         start = sum(module.n_labels[:field])
         scores = kept[:, start : start + module.n_labels[field]]
@@ -96,7 +96,7 @@ def predict_entities(
     result = Labelling(words, n_labels, probabilities)
     scores = np.empty((len(words), n_labels[0]), np.float32)
     for block, block_scores, _ in _score_blocks(model, words):
-        scores[block] = torch.as_tensor(block_scores).cpu().numpy()
+        scores[block] = _to_host(block_scores)
     # To the CRF, entities that are already set are outside: none may overlap them.
     taken = read_attributes(words.docs, [ENT_IOB])[:, 0] % 2 == 1
     scores[taken[words.is_word], 1:] = -np.inf
@@ -105,8 +105,10 @@ def predict_entities(
     return result
 
 
-def _count_sequence_decoders(module: Labeller) -> int:
-    return sum(type(decoder) is not Softmax for decoder in module.decoders)
+def _searches(module: Any) -> list[Any]:
+    from .search import make_search
+
+    return list(map(make_search, module.decoders))
 
 
 class _FastScorer:
@@ -135,25 +137,34 @@ def _score_blocks(
             yield block.words, scores, partial(_best_on_device, shim.module, scores)
 
 
+def _to_host(scores: Any) -> Any:
+    return scores.numpy(force=True) if isinstance(scores, torch.Tensor) else scores
+
+
 def _best_on_device(module: Labeller, scores: Any) -> Ints:
     best = [part.argmax(1) for _, part in module.fields(scores)]
     return torch.stack(best, dim=1).numpy(force=True)
 
 
-@torch.no_grad()
 def _decode(
     model: Head, field: int, scores: Floats, certainty: Floats, result: Labelling
 ) -> None:
-    decoder: Decoder = shim_of(model).module.decoders[field]
+    shim = shim_of(model)
+    search = shim.from_weights(_searches)[field]
     lengths = cut_for_decoding(result.words.lengths, certainty)
     starts = starts_of(lengths)
     for group in group_by_size(lengths, DECODING_WORDS):
         rows = slice(starts[group.start], starts[group.start] + lengths[group].sum())
-        inputs = as_tensor(model, scores[rows]), torch.from_numpy(lengths[group])
-        labels = decoder.decode(*inputs)
-        result.labels[rows, field] = labels.numpy(force=True)
+        part = np.ascontiguousarray(scores[rows])
+        if search is not None:
+            result.labels[rows, field] = search(part, lengths[group])
         if field == 0 and result.probabilities is not None:
-            chances = decoder.probabilities(*inputs, labels)
+            with torch.no_grad():
+                chances = shim.module.decoders[0].probabilities(
+                    as_tensor(model, part),
+                    torch.from_numpy(lengths[group]),
+                    as_tensor(model, result.labels[rows, 0]),
+                )
             result.probabilities[rows] = chances.numpy(force=True)
 
 

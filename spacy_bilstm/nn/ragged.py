@@ -59,19 +59,9 @@ class Padding:
         return states.flatten(0, 1).index_select(0, slots)
 
 
-class Steps:
-    """Reorders items by time step, longest sequence first, with no padding."""
-
-    def __init__(self, lengths: Tensor, device: torch.device) -> None:
-        sequences, steps = places_of(lengths)
-        sizes = steps.bincount()
-        ranks = lengths.argsort(descending=True, stable=True).argsort()
-        slots = starts_of(sizes)[steps] + ranks[sequences]
-        self.sizes: list[int] = sizes.tolist()
-        self.slots, self.order = torch.stack([slots, slots.argsort()]).to(device)
-
-    def split(self, x: Tensor) -> tuple[Tensor, ...]:
-        return x.index_select(0, self.order).split(self.sizes)
-
-    def join(self, steps: list[Tensor]) -> Tensor:
-        return torch.cat(steps).index_select(0, self.slots)
+def split_by_step(x: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
+    """Each time step's items, longest sequence first, with no padding."""
+    sequences, steps = places_of(lengths)
+    ranks = lengths.argsort(descending=True, stable=True).argsort()
+    order = (steps * len(lengths) + ranks[sequences]).argsort()
+    return x.index_select(0, order.to(x.device)).split(steps.bincount().tolist())

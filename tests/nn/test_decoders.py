@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 import torch
 
+from spacy_bilstm.models.search import make_search
 from spacy_bilstm.nn.decoders import CRF, BeamDecoder, Softmax
 
 LENGTHS = torch.tensor([3, 1, 4, 2])
@@ -24,6 +25,10 @@ def make(name):
     for weights in decoder.parameters():
         torch.nn.init.normal_(weights, std=0.5)
     return decoder.requires_grad_(False)
+
+
+def decode(decoder, scores):
+    return torch.from_numpy(make_search(decoder)(scores.numpy(), LENGTHS.numpy()))
 
 
 def all_paths(scores):
@@ -50,7 +55,7 @@ def test_crf_agrees_with_enumeration(scores):
         best.append(paths[chances.argmax()])
         marginals.append((torch.eye(N_LABELS)[paths] * chances[:, None, None]).sum(0))
         loss -= chances[((paths == labels) | (labels < 0)).all(1)].sum().log()
-    decoded = crf.decode(scores, LENGTHS)
+    decoded = decode(crf, scores)
     assert decoded.tolist() == torch.cat(best).tolist()
     with torch.inference_mode():
         found = crf.probabilities(scores, LENGTHS, decoded)
@@ -66,9 +71,9 @@ def test_a_wide_beam_agrees_with_enumeration(scores):
         losses = torch.stack([decoder.loss(part, length, path) for path in paths])
         assert (-losses).exp().sum() == pytest.approx(1, abs=1e-4)
         best += paths[losses.argmin()].tolist()
-    assert decoder.decode(scores, LENGTHS).tolist() == best
+    assert decode(decoder, scores).tolist() == best
     decoder.beam_width = 1
-    greedy = decoder.decode(scores, LENGTHS)
+    greedy = decode(decoder, scores)
     assert decoder.probabilities(scores, LENGTHS, greedy).argmax(1).equal(greedy)
     assert greedy.tolist() != best
 

@@ -6,16 +6,15 @@ from torch import Tensor, nn
 
 
 class Decoder(nn.Module, ABC):
-    """Throughout: scores (words, labels); lengths (sequences,), none of them 0."""
+    """Throughout: scores (words, labels); lengths (sequences,), none of them 0.
+
+    The search for the best labels is compiled, in `models.search`.
+    """
 
     @abstractmethod
     def loss(self, scores: Tensor, lengths: Tensor, gold: Tensor) -> Tensor:
         """The summed loss. `gold` (words,) is -1 where the label is missing."""
 
     @abstractmethod
-    def decode(self, scores: Tensor, lengths: Tensor) -> Tensor:
-        """The best labels, (words,)."""
-
-    @abstractmethod
     def probabilities(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
-        """(words, labels), with rows that sum to 1. `labels` came from `decode`."""
+        """(words, labels), with rows that sum to 1. `labels` are those chosen."""

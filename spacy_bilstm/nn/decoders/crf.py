@@ -1,11 +1,9 @@
 """A linear-chain conditional random field."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 
-from ..ragged import Steps, starts_of
+from ..ragged import split_by_step, starts_of
 from .base import Decoder
 
 
@@ -41,19 +39,6 @@ class CRF(Decoder):
         loss: Tensor = (every - agreeing).float()
         return loss
 
-    def decode(self, scores: Tensor, lengths: Tensor) -> Tensor:
-        scores, transitions = self._potentials(scores, lengths)
-        steps = Steps(lengths, scores.device)
-        best = steps.split(scores)
-        for previous, current in pairwise(best):
-            current.add_((previous[: len(current), :, None] + transitions).amax(1))
-        into = transitions.T.contiguous()
-        path = [best[-1].argmax(1)]
-        for current in best[-2::-1]:
-            current[: len(path[-1])].add_(into.index_select(0, path[-1]))
-            path.append(current.argmax(1))
-        return steps.join(path[::-1])
-
     def probabilities(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
         """The marginals, which are the gradient of the log partition function."""
         potentials = self._potentials(scores, lengths)
@@ -64,9 +49,13 @@ class CRF(Decoder):
             )
             return torch.autograd.grad(total.sum(), scores)[0].float()
 
+    def allowed_transitions(self) -> Tensor:
+        """The others are -inf. float64 keeps `exp` in range."""
+        return (self.transitions + self.barriers).double()
+
     def _potentials(self, scores: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Fold the start and end into the scores. float64 keeps `exp` in range."""
-        transitions = (self.transitions + self.barriers).double()
+        """Fold the start and end into the scores."""
+        transitions = self.allowed_transitions()
         firsts = starts_of(lengths)
         ends = torch.cat([firsts, firsts + lengths - 1]).to(scores.device)
         edges = torch.stack([transitions[-1, :-1], transitions[:-1, -1]])
@@ -80,7 +69,7 @@ def _log_partition(scores: Tensor, transitions: Tensor, lengths: Tensor) -> Tens
     factors = transitions.exp()
     totals: list[Tensor] = []
     shares = None
-    for weights in Steps(lengths, scores.device).split((scores - peaks).exp()):
+    for weights in split_by_step((scores - peaks).exp(), lengths):
         if shares is not None:
             weights = weights * (shares[: len(weights)] @ factors)
         totals.append(weights.sum(2, keepdim=True))

@@ -19,8 +19,5 @@ class Softmax(Decoder):
             label_smoothing=self.label_smoothing,
         )
 
-    def decode(self, scores: Tensor, lengths: Tensor) -> Tensor:
-        return scores.argmax(1)
-
     def probabilities(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
         return scores.softmax(1)
