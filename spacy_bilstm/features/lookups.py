@@ -95,5 +95,5 @@ def _word_classes(index: Any, rules: Any, exceptions: Any) -> dict[str, int]:
 
 
 def _keys(words: list[str]) -> Any:
-    """Half a hash. About one unlisted word in 10,000 is taken for a listed one."""
+    """Half a hash. In English, about one unlisted word in 10,000 matches a key."""
     return np.fromiter(map(hash_string, words), np.uint64, len(words)).astype(np.uint32)

@@ -45,7 +45,8 @@ class ModuleShim(PyTorchShim):
         super().__init__(None)
         self._build = build
         self.tables: Tables = {}
-        self._derived: dict[Any, Any] = {}
+        self._from_tables: dict[Any, Any] = {}
+        self._from_weights: dict[Any, Any] = {}
         self._awaits_gradient = False
         self._deferred: Optimizer | None = None
         _survive_forks()
@@ -65,10 +66,7 @@ class ModuleShim(PyTorchShim):
 
     @property
     def device(self) -> torch.device:
-        if "device" not in self._derived:
-            self._derived["device"] = next(self.module.parameters()).device
-        device: torch.device = self._derived["device"]
-        return device
+        return self.from_weights(_device_of)
 
     @property
     def has_fast_path(self) -> bool:
@@ -77,19 +75,20 @@ class ModuleShim(PyTorchShim):
     def build(self, tables: Tables) -> None:
         self._model = self._build(tables).to(get_torch_default_device())
         self.tables = tables
-        self._derived = {}
+        self._from_tables, self._from_weights = {}, {}
         # New weights must not inherit an optimizer's state.
         self.id = Shim(None).id
 
     def from_tables(self, make: Callable[[Tables], T]) -> T:
         """`make(tables)`, kept for as long as the tables."""
-        if make not in self._derived:
-            self._derived[make] = make(self.tables)
-        return self._derived[make]
+        kept = self._from_tables
+        if make not in kept:
+            kept[make] = make(self.tables)
+        return kept[make]
 
     def from_weights(self, make: Callable[[Any], T]) -> T:
         """`make(module)`, kept until the weights change."""
-        kept = self._derived.setdefault("weights", {})
+        kept = self._from_weights
         if make not in kept:
             kept[make] = make(self.module)
         return kept[make]
@@ -134,7 +133,7 @@ class ModuleShim(PyTorchShim):
                 "A gradient is not finite, so training stops with the weights as "
                 "they were. Lower the learning rate, and check any vectors for NaN."
             )
-        self._derived.pop("weights", None)
+        self._from_weights = {}
         for name, (weights, gradient) in gradients.items():
             step = _step_rows if gradient.is_sparse else _step
             step(optimizer, (self.id, name), weights.detach(), gradient)
@@ -146,18 +145,18 @@ class ModuleShim(PyTorchShim):
             if (self.id, name) in params:
                 backups.append((weights, weights.detach().clone()))
                 weights.detach().copy_(xp2torch(params[self.id, name]))
-        self._derived.pop("weights", None)
+        self._from_weights = {}
         try:
             yield
         finally:
             for weights, backup in backups:
                 weights.detach().copy_(backup)
-            self._derived.pop("weights", None)
+            self._from_weights = {}
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self.is_built:
             super().to_device(device_type, device_id)
-        self._derived = {}
+        self._from_weights = {}
 
     def to_bytes(self) -> bytes:
         weights = {k: v.numpy(force=True) for k, v in self._parameters().items()}
@@ -214,6 +213,10 @@ def send(arrays: dict[str, Ints], device: torch.device) -> dict[str, Tensor]:
         name: part.view(array.shape)
         for (name, array), part in zip(arrays.items(), parts, strict=True)
     }
+
+
+def _device_of(module: nn.Module) -> torch.device:
+    return next(module.parameters()).device
 
 
 def _convert_inputs(
