@@ -112,7 +112,7 @@ def build_encoder(
         init=partial(_initialize, count, require_vectors),
         layers=[wrap(partial(_build, make_words, make_lstm if n_layers else None))],
         dims={"nO": hidden_width * n_directions if n_layers else None},
-        attrs={"n_directions": n_directions},
+        attrs={"n_directions": n_directions, "uses_vectors": vectors is not None},
     )
 
 

@@ -78,7 +78,13 @@ class BiLSTMTextCategorizer(HeadComponent):
             from ..models.ngrams import fit_ngrams
 
             words = Words([example.predicted for example in examples])
-            tables |= fit_ngrams(words, gold, weights, not self.multi_label)
+            tables |= fit_ngrams(
+                words,
+                gold,
+                weights,
+                exclusive=not self.multi_label,
+                use_vectors=encoder is not None and encoder.attrs["uses_vectors"],
+            )
         self._build(examples, tables)
 
     def set_annotations(self, docs: Sequence[Doc], scores: Floats | None) -> None:

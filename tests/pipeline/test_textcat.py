@@ -1,5 +1,7 @@
 import math
+from itertools import product
 
+import numpy as np
 import pytest
 from spacy.cli.find_threshold import find_threshold
 from spacy.training import Example
@@ -48,6 +50,21 @@ def test_the_ngrams_alone_fit_and_see_word_order():
     for text, cats in rows:
         assert nlp(text).cats[min(cats)] > 0.6
         assert sum(nlp(text).cats.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("vectors", "shares"), [("frozen", True), (None, False)])
+def test_words_with_like_vectors_share_their_ngram_weights(vectors, shares):
+    nlp = untrained(
+        "cbow_textcat", head={"ngram_share": 1.0}, encoder={"vectors": vectors}
+    )
+    for word, sign in {"good": 1, "fine": 1, "bad": -1, "poor": -1}.items():
+        nlp.vocab.set_vector(word, np.array([sign, 0], "f"))
+    # The labels alone say nothing of "fine" and "poor".
+    rows = [("good", "a"), ("bad", "b")] * 3
+    rows += product(["fine", "poor"], "ab")
+    examples = [Example.from_dict(nlp.make_doc(t), {"cats": {c: 1}}) for t, c in rows]
+    nlp.initialize(lambda: examples)
+    assert (nlp("fine").cats["a"] - nlp("poor").cats["a"] > 0.05) == shares
 
 
 @pytest.mark.parametrize("pooling", ["final", "mean+max"])
