@@ -55,12 +55,17 @@ def build_encoder(
     lookups: bool = True,
     vectors: str | None = "frozen",
     vectors_l2: float = 0.0,
+    vector_hidden_width: int = 0,
     require_vectors: bool = False,
     combine: str = "sum",
     hidden_width: int = 96,
     n_layers: int = 2,
     bidirectional: bool = True,
     residual: bool = True,
+    character_dropout: float = 0.0,
+    vector_dropout: float = 0.5,
+    layer_dropout: float = 1.0,
+    recurrent_dropout: float = 0.0,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Build the encoder. docs/components.md describes the settings."""
     check_range("width", width, 1)
@@ -74,6 +79,11 @@ def build_encoder(
     check_choice("combine", combine, "sum", "concat", "gate")
     check_range("hidden_width", hidden_width, 1)
     check_range("n_layers", n_layers, 0)
+    check_range("vector_hidden_width", vector_hidden_width, 0)
+    check_range("character_dropout", character_dropout, 0, 1)
+    check_range("vector_dropout", vector_dropout, 0, 1)
+    check_range("layer_dropout", layer_dropout, 0, 1)
+    check_range("recurrent_dropout", recurrent_dropout, 0, 1)
     if vectors_l2 and vectors != "tuned":
         raise InputError("'vectors_l2' needs 'vectors' to be \"tuned\".")
     if not (words or characters):
@@ -93,6 +103,9 @@ def build_encoder(
         word_dropout=word_dropout,
         characters=characters,
         character_width=character_width,
+        character_dropout=character_dropout,
+        vector_hidden_width=vector_hidden_width,
+        vector_dropout=vector_dropout,
         tune_vectors=vectors == "tuned",
         vectors_l2=vectors_l2,
         combine=combine,
@@ -104,6 +117,8 @@ def build_encoder(
         n_layers=n_layers,
         bidirectional=bidirectional,
         residual=residual,
+        layer_dropout=layer_dropout,
+        recurrent_dropout=recurrent_dropout,
     )
     n_directions = 2 if bidirectional and n_layers else 1
     return Model(

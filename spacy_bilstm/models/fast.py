@@ -18,7 +18,7 @@ from ..kernels.layers import (
 from ..nn.characters import KERNEL_SIZE, CharacterCNN, CharacterLSTM
 from ..nn.encoder import Encoder
 from ..nn.lstm import StackedLSTM
-from ..nn.words import WordRepresentation
+from ..nn.words import StaticVectors, WordRepresentation
 from .cache import WordCache
 
 
@@ -38,8 +38,7 @@ class FastLSTM:
         self.residual = stack.skip is not None
         self.projections: list[Dense] = []
         self.recurrences: list[list[Recurrence]] = []
-        layers: list[list[Any]] = stack.directions()
-        for layer in layers:
+        for layer in stack.directions():
             weights = [_array(lstm.weight_ih_l0) for lstm in layer]
             biases = [_array(lstm.bias_ih_l0 + lstm.bias_hh_l0) for lstm in layer]
             if stack.skip is not None and not self.projections:
@@ -97,6 +96,24 @@ class FastCharacterLSTM:
         return self.output(np.hstack([forward[firsts + lengths - 1], backward[firsts]]))
 
 
+class FastVectors:
+    def __init__(self, module: StaticVectors) -> None:
+        self.changes = None
+        if module.changes is not None:
+            self.changes = _array(module.changes.weight).copy()
+            self.changes[0] = 0
+        self.hidden = module.hidden and fast_linear(module.hidden)
+        self.output = fast_linear(module.output)
+
+    def __call__(self, spellings: Any) -> Floats:
+        x = spellings.vectors
+        if self.changes is not None:
+            x = x + self.changes[spellings.words]
+        if self.hidden is not None:
+            x = np.hstack([x, np.maximum(self.hidden(x), 0)])
+        return self.output(x)
+
+
 class FastWords:
     """A WordRepresentation."""
 
@@ -114,13 +131,7 @@ class FastWords:
             lookups = _array(module.lookups.weight)
             self.sources.append(lambda s: _add(*lookups.take(s.lookups.T, 0)))
         if module.vectors is not None:
-            project = fast_linear(module.vectors.output)
-            if module.vectors.changes is None:
-                self.sources.append(lambda s: project(s.vectors))
-            else:
-                changes = _array(module.vectors.changes.weight).copy()
-                changes[0] = 0
-                self.sources.append(lambda s: project(s.vectors + changes[s.words]))
+            self.sources.append(FastVectors(module.vectors))
         self.concatenate = module.combine == "concat"
         self.gate = module.gate and fast_linear(module.gate)
         norm = module.norm

@@ -1,5 +1,8 @@
 """Operations on sequences that are laid end to end."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -52,7 +55,9 @@ class Padding:
         steps = torch.stack([steps, lengths[sequences] - 1 - steps])
         self.slots = (steps * len(lengths) + sequences).to(device)
 
-    def run(self, lstm: nn.Module, x: Tensor, backwards: bool = False) -> Tensor:
+    def run(
+        self, lstm: Callable[[Tensor], Any], x: Tensor, backwards: bool = False
+    ) -> Tensor:
         slots = self.slots[int(backwards)]
         padded = x.new_zeros(self.shape[0] * self.shape[1], x.shape[1])
         states: Tensor = lstm(padded.index_copy_(0, slots, x).view(*self.shape, -1))[0]

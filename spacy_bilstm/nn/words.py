@@ -21,15 +21,25 @@ class StaticVectors(nn.Module):
     """Projects pretrained vectors, which are an input and never a weight.
 
     Fine-tuning learns a change for each of `n_tuned` words, so every other word
-    keeps its vector. `pull` is the weight of an L2 penalty on that change.
+    keeps its vector. `pull` is the weight of an L2 penalty on that change. With a
+    `hidden_width`, a ReLU layer adds to the projection.
     """
 
     def __init__(
-        self, *, vector_width: int, width: int, n_tuned: int, pull: float
+        self,
+        *,
+        vector_width: int,
+        hidden_width: int,
+        width: int,
+        n_tuned: int,
+        pull: float,
     ) -> None:
         super().__init__()
         self.changes = sparse_table(n_tuned, vector_width, 0.0) if n_tuned else None
-        self.output = nn.Linear(vector_width, width)
+        self.hidden = None
+        if hidden_width:
+            self.hidden = nn.Linear(vector_width, hidden_width)
+        self.output = nn.Linear(vector_width + hidden_width, width)
         self.pull = pull
 
     def forward(self, vectors: Tensor, words: Tensor, dropout: float) -> Tensor:
@@ -39,7 +49,10 @@ class StaticVectors(nn.Module):
                 penalty_gradient = 2 * self.pull * changes.detach()
                 changes.register_hook(lambda gradient: gradient + penalty_gradient)
             vectors = vectors + changes
-        output: Tensor = self.output(drop(vectors, dropout / 2))
+        x = drop(vectors, dropout)
+        if self.hidden is not None:
+            x = torch.cat([x, drop(self.hidden(x).relu(), dropout)], dim=1)
+        output: Tensor = self.output(x)
         return output
 
 
@@ -47,6 +60,7 @@ class WordRepresentation(nn.Module):
     """Joins a word table, characters, lookups and static vectors.
 
     counts: (known words,), how often each was seen; row 0 is for all others
+    character_dropout, vector_dropout: shares of the dropout rate
     """
 
     keep_chances: Tensor
@@ -61,8 +75,11 @@ class WordRepresentation(nn.Module):
         characters: str | None,
         n_characters: int,
         character_width: int,
+        character_dropout: float,
         n_lookups: int,
         vector_width: int,
+        vector_hidden_width: int,
+        vector_dropout: float,
         tune_vectors: bool,
         vectors_l2: float,
         combine: str,
@@ -84,6 +101,7 @@ class WordRepresentation(nn.Module):
         if vector_width:
             self.vectors = StaticVectors(
                 vector_width=vector_width,
+                hidden_width=vector_hidden_width,
                 width=width,
                 n_tuned=n_words if tune_vectors else 0,
                 pull=vectors_l2,
@@ -91,6 +109,8 @@ class WordRepresentation(nn.Module):
         joined = width * sum(
             map(bool, [word_table, characters, n_lookups, vector_width])
         )
+        self.character_dropout = character_dropout
+        self.vector_dropout = vector_dropout
         self.combine = combine
         self.width = joined if combine == "concat" else width
         self.gate = nn.Linear(joined, joined) if combine == "gate" else None
@@ -107,18 +127,20 @@ class WordRepresentation(nn.Module):
         if self.words is not None:
             parts.append(self.words(words))
         if self.characters is not None:
-            parts.append(
-                self.characters(features["characters"], features["n_characters"])
-            )
+            spelled = self.characters(features["characters"], features["n_characters"])
+            parts.append(_drop_rows(spelled, dropout * self.character_dropout))
         if self.lookups is not None:
             lookups = self.lookups(features["lookups"]).sum(1)
-            parts.append(
-                lookups * drop(lookups.new_ones(len(words), 1), dropout * WHOLE_DROPOUT)
-            )
+            parts.append(_drop_rows(lookups, dropout * WHOLE_DROPOUT))
         if self.vectors is not None:
-            parts.append(self.vectors(features["vectors"], words, dropout))
+            rate = dropout * self.vector_dropout
+            parts.append(self.vectors(features["vectors"], words, rate))
         joined = torch.stack(parts, dim=1)
         if self.gate is not None:
             joined = joined * self.gate(joined.flatten(1)).view_as(joined).softmax(1)
         x = joined.flatten(1) if self.combine == "concat" else joined.sum(1)
         return x if self.norm is None else self.norm(x)
+
+
+def _drop_rows(x: Tensor, rate: float) -> Tensor:
+    return x * drop(x.new_ones(len(x), 1), rate) if rate else x

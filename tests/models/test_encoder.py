@@ -23,6 +23,7 @@ def with_vectors(steps=5, **encoder):
     [
         {"lookups": True},
         {"characters": "lstm", "combine": "gate", "vectors": "tuned"},
+        {"vector_hidden_width": 9, "vectors": "tuned", "recurrent_dropout": 1.0},
         {"words": False, "combine": "concat", "hidden_width": 7},
         {"characters": None, "bidirectional": False, "residual": False, "n_layers": 3},
         {"n_layers": 0, "combine": "concat"},

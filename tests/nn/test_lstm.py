@@ -25,3 +25,22 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
     dropped = drop(torch.ones(333, 333), 0.3)
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize(("share", "changed"), [(0.0, False), (1.0, True)])
+def test_recurrent_dropout_drops_only_the_weights_between_steps(share, changed):
+    lstm = StackedLSTM(
+        input_width=5,
+        hidden_width=4,
+        n_layers=2,
+        bidirectional=False,
+        residual=True,
+        layer_dropout=0.0,
+        recurrent_dropout=share,
+    )
+    x, lengths = torch.randn(6, 5), torch.tensor([6])
+    plain, dropped = lstm(x, lengths), lstm(x, lengths, 0.5)
+    torch.testing.assert_close(dropped[0], plain[0])
+    assert torch.allclose(dropped, plain) != changed
+    dropped.sum().backward()
+    assert (lstm.layers[0][0].weight_hh_l0.grad == 0).any() == changed
