@@ -49,10 +49,10 @@ class Classifier(nn.Module):
         """The loss (1,). `gold` (windows, labels) is NaN where a label is missing."""
         known, gold = ~gold.isnan(), gold.nan_to_num()
         pooled = self._pool_all(states, lengths)
-        # What all the windows share gets no dropout and sends back no gradient. In
-        # long texts it dwarfs their differences, and its noise stops the learning.
-        shared = pooled.mean(0) * (gold != gold[0]).any()
-        logits = self.output(drop(pooled - shared, dropout) + shared.detach())
+        # What all the windows share gets no dropout. In long texts it dwarfs their
+        # differences, and its noise stops the learning.
+        shared = pooled.detach().mean(0)
+        logits = self.output(drop(pooled - shared, dropout) + shared)
         if self.exclusive:
             weights = (gold @ self.class_weights)[:, None]
             targets = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)

@@ -17,7 +17,8 @@ ENCODER = {"@architectures": "spacy_bilstm.Encoder.v1"}
 TEXTCAT = {
     "model": {
         "@architectures": "spacy_bilstm.TextClassifier.v1",
-        "tok2vec": {**ENCODER, "n_layers": 1},
+        # Noise lifts a maximum, so dropout before pooling would bias predictions.
+        "tok2vec": {**ENCODER, "n_layers": 1, "layer_dropout": 0.0},
     },
     "class_weights": None,
     "scorer": {"@scorers": "spacy_bilstm.textcat_scorer.v1"},

@@ -1,4 +1,5 @@
 import math
+import random
 from itertools import product
 
 import numpy as np
@@ -37,7 +38,7 @@ def fitted(kind, rows, drop=0.1, **settings):
     ids=str,
 )
 def test_the_network_alone_overfits(kind, head, encoder):
-    nlp = train(kind, 25, head=head | {"ngram_share": 0.0}, encoder=encoder)
+    nlp = train(kind, head=head | {"ngram_share": 0.0}, encoder=encoder)
     scores = nlp.evaluate(examples_for(nlp, "csv"))
     assert scores["cats_accuracy"] == 1
     assert scores["cats_score"] == pytest.approx(1)
@@ -87,6 +88,19 @@ def test_cbows_table_of_logits_follows_the_modules(share, monkeypatch):
     assert docs[3].cats != pytest.approx(before, abs=1e-3)
     monkeypatch.setattr(classifier, "is_word_table", lambda _: False)
     assert_same(docs, nlp.pipe(TEXTS))
+
+
+def test_dropout_does_not_bias_the_predictions_for_long_texts():
+    chance = random.Random(0)
+    filler = [f"w{i}" for i in range(30)]
+    # One class has a cue, and the other has none.
+    rows = [
+        (" ".join([*chance.choices(filler, k=150), cue]), {label: 1})
+        for cue, label in [("great", "a"), ("w0", "b")] * 6
+    ]
+    nlp = fitted("bilstm_textcat", rows, 0.5, head={"ngram_share": 0.0})
+    mean = np.mean([nlp(text).cats["a"] for text, _ in rows])
+    assert mean == pytest.approx(0.5, abs=0.05)
 
 
 def test_missing_labels_are_masked():
