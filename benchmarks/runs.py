@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -62,6 +62,8 @@ class Bench:
     vectors: str | None
     only: str
     gpu_id: int
+    # Ends a training at the first evaluation whose cells pass this test.
+    is_enough: Callable[[list[str]], bool] | None = None
 
     @staticmethod
     def parser(description: str | None) -> argparse.ArgumentParser:
@@ -80,7 +82,13 @@ class Bench:
         if arguments.gpu_id >= 0:
             spacy.require_gpu(arguments.gpu_id)
         arguments.work.mkdir(parents=True, exist_ok=True)
-        return cls(**{k: getattr(arguments, k) for k in cls.__dataclass_fields__})
+        return cls(
+            arguments.data,
+            arguments.work,
+            arguments.vectors,
+            arguments.only,
+            arguments.gpu_id,
+        )
 
     def wants(self, row: str) -> bool:
         lacks_vectors = "vectors" in row and not self.vectors
@@ -158,21 +166,30 @@ class Bench:
         if not record.exists():
             command = [sys.executable, "-u", *program, "train", *arguments]
             command += ["-o", str(folder), "--gpu-id", str(self.gpu_id)]
-            record.write_text(json.dumps(_timed(command)))
+            record.write_text(json.dumps(_timed(command, self.is_enough)))
         return Run(folder, **json.loads(record.read_text()))
 
 
-def _timed(command: list[str]) -> dict[str, Any]:
+def _timed(
+    command: list[str], is_enough: Callable[[list[str]], bool] | None
+) -> dict[str, Any]:
     start = time.perf_counter()
+    lines, log, stopped = [], [], False
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        lines = [(time.perf_counter() - start, line) for line in process.stdout or ()]
+        for line in process.stdout or ():
+            lines.append(line)
+            if LOG_ROW.match(line):
+                log.append((time.perf_counter() - start, line.split()))
+                if stopped := bool(is_enough and is_enough(line.split())):
+                    process.terminate()
+                    break
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("".join(line for _, line in lines))
+    if status and not stopped:
+        sys.exit("".join(lines))
     return {
         "seconds": time.perf_counter() - start,
         "megabytes": usage.ru_maxrss // 1024,
-        "log": [(at, line.split()) for at, line in lines if LOG_ROW.match(line)],
+        "log": log,
     }
 
 

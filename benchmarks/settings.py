@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import spacy
 
 from . import corpora
-from .runs import Bench, percent, print_table
+from .runs import Bench, Run, percent, print_table
 from .timing import words_a_second
 
 # Short runs keep the table affordable. They rank the settings, and no more.
@@ -29,7 +29,9 @@ SETTINGS = {
     "tuned vectors, L2 pull": "vectors=tuned vectors_l2=0.1",
 }
 PLAIN = "characters=null lookups=false residual=false"
-PLAIN_CLASSIFIER = f"{PLAIN} ngram_share=0 pooling=final n_layers=2 hidden_width=256"
+PLAIN_CLASSIFIER = (
+    f"{PLAIN} ngram_share=0 pooling=final n_layers=2 hidden_width=256 layer_dropout=1"
+)
 TEXTBOOK = {
     "word tagger": (
         "tagger",
@@ -62,21 +64,18 @@ def overrides(config: str, settings: str) -> list[str]:
     return arguments
 
 
-def train(
-    bench: Bench, name: str, config: str, dataset: corpora.Dataset, settings: str
-) -> tuple[str, str]:
-    """The model's folder, and its dev accuracy."""
+def train_setting(bench: Bench, name: str) -> Run:
     short = f"training.max_steps={STEPS} training.eval_frequency={STEPS}"
-    run = bench.ours(
-        config,
-        dataset,
+    return bench.ours(
+        "tagger",
+        corpora.EWT,
         name="-".join(["short", *name.replace(",", "").split()]),
-        overrides=overrides(config, f"{settings} {short}"),
+        overrides=overrides("tagger", f"{SETTINGS[name]} {short}"),
     )
-    key = "pos_acc" if config == "tagger" else "cats_accuracy"
-    return str(run.model), percent(
-        spacy.util.load_meta(run.model / "meta.json")["performance"], key
-    )
+
+
+def dev_score(run: Run, key: str) -> str:
+    return percent(spacy.util.load_meta(run.model / "meta.json")["performance"], key)
 
 
 def settings_rows(bench: Bench, timed: bool) -> Iterator[list[str]]:
@@ -84,17 +83,26 @@ def settings_rows(bench: Bench, timed: bool) -> Iterator[list[str]]:
     sentences = [[token.text for token in s] for doc in docs for s in doc.sents]
     for name, settings in SETTINGS.items():
         if bench.wants(name):
-            model, accuracy = train(bench, name, "tagger", corpora.EWT, settings)
-            speed = words_a_second([spacy.load(model)], sentences)[0] if timed else 0
+            run = train_setting(bench, name)
+            speed = (
+                words_a_second([spacy.load(run.model)], sentences)[0] if timed else 0
+            )
             shown = f"`{settings}`" if settings else ""
-            yield [name, shown, accuracy, f"{round(speed, -3):,.0f}"]
+            yield [name, shown, dev_score(run, "pos_acc"), f"{round(speed, -3):,.0f}"]
 
 
 def textbook_rows(bench: Bench) -> Iterator[list[str]]:
     for name, (config, dataset, settings) in TEXTBOOK.items():
         if bench.wants(name):
-            _, accuracy = train(bench, name, config, dataset, settings)
-            yield [name, f"{config}.cfg", f"`{settings}`", dataset.name, accuracy]
+            run = bench.ours(
+                config,
+                dataset,
+                name="-".join(["textbook", *name.split()]),
+                overrides=overrides(config, settings),
+            )
+            key = "pos_acc" if config == "tagger" else "cats_accuracy"
+            test = percent(bench.evaluate(run, dataset, "test"), key)
+            yield [name, f"{config}.cfg", f"`{settings}`", dataset.name, test]
 
 
 def main() -> None:
@@ -107,7 +115,7 @@ def main() -> None:
         settings_rows(bench, not arguments.untimed),
     )
     print_table(
-        ["", "config", "overrides", "corpus", "dev accuracy"], textbook_rows(bench)
+        ["", "config", "overrides", "corpus", "test accuracy"], textbook_rows(bench)
     )
 
 

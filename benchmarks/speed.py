@@ -4,14 +4,21 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import spacy
 import torch
+from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from . import corpora
+from .commands import seconds
 from .runs import Bench, Run, load_peer, print_table
+from .settings import train_setting
 from .timing import Texts, words_a_second
 
 # A network's speed does not depend on how well it is trained.
@@ -29,45 +36,55 @@ def read_texts(bench: Bench) -> dict[str, Texts]:
     sentences = [s for doc in corpora.BROWN.docs(bench.data, "dev") for s in doc.sents]
     ewt = [s.text for doc in corpora.EWT.docs(bench.data, "test") for s in doc.sents]
     reviews = corpora.REVIEWS.docs(bench.data, "test")
+    others = [doc.text for doc in corpora.REVIEWS.docs(bench.data, "train")[:360]]
     return {
         "sentences": [[token.text for token in sentence] for sentence in sentences],
         "tweets": [doc.text for doc in corpora.TWEETS.docs(bench.data, "test")],
         "reviews": [doc.text for doc in reviews[::2]],
+        "tenfold reviews": ["".join(ten) for ten in minibatch(others, 10)],
         "one sentence a call": ewt,
     }
 
 
 def prediction(bench: Bench, texts: dict[str, Texts]) -> Iterator[list[str]]:
     ewt, subjectivity, wnut = corpora.EWT, corpora.SUBJECTIVITY, corpora.WNUT
-    pairs: list[tuple[str, str, corpora.Dataset, Callable[[], Run]]] = [
-        ("tagger", "efficiency tagger", ewt, partial(bench.peer, "tagger", ewt)),
-        (
-            "tagger_vectors",
-            "accuracy tagger with vectors",
-            ewt,
-            partial(bench.peer, "tagger", ewt, "accuracy", BRIEF),
+    tagger = partial(bench.peer, "tagger", ewt)
+    pairs: dict[tuple[str, str], tuple[Callable[[], Run], Callable[[], Run]]] = {
+        ("tagger.cfg", "efficiency tagger"): (
+            partial(bench.ours, "tagger", ewt),
+            tagger,
         ),
-        (
-            "textcat",
-            "ensemble with vectors",
-            subjectivity,
+        **{
+            (f"tagger.cfg, {name}", "efficiency tagger"): (
+                partial(train_setting, bench, name),
+                tagger,
+            )
+            for name in ("CRF", "LSTM decoder")
+        },
+        ("tagger_vectors.cfg", "accuracy tagger with vectors"): (
+            partial(bench.ours, "tagger_vectors", ewt),
+            partial(tagger, "accuracy", BRIEF),
+        ),
+        ("textcat.cfg", "ensemble with vectors"): (
+            partial(bench.ours, "textcat", subjectivity),
             partial(bench.peer, "textcat", subjectivity, "accuracy", BRIEF),
         ),
-        (
-            "cbow",
-            "bag of words",
-            subjectivity,
+        ("cbow.cfg", "bag of words"): (
+            partial(bench.ours, "cbow", subjectivity),
             partial(bench.peer, "textcat", subjectivity),
         ),
-        ("ner", "efficiency ner", wnut, partial(bench.peer, "ner", wnut, steps=400)),
-    ]
-    for config, peer_name, dataset, train_peer in pairs:
+        ("ner.cfg", "efficiency ner"): (
+            partial(bench.ours, "ner", wnut),
+            partial(bench.peer, "ner", wnut, steps=400),
+        ),
+    }
+    for (name, peer_name), (train_ours, train_peer) in pairs.items():
         for kind, inputs in texts.items():
-            if not bench.wants(f"{config}.cfg, {peer_name}, {kind}"):
+            if not bench.wants(f"{name}, {peer_name}, {kind}"):
                 continue
             peer = train_peer()
             pipelines = [
-                spacy.load(bench.ours(config, dataset).model),
+                spacy.load(train_ours().model),
                 load_peer(peer),
                 load_peer(peer, fastest=False),
             ]
@@ -75,64 +92,59 @@ def prediction(bench: Bench, texts: dict[str, Texts]) -> Iterator[list[str]]:
             share = inputs[: len(inputs) // 6] if "vectors" in peer_name else inputs
             speeds = words_a_second(pipelines, share, one_by_one="call" in kind)
             rounded = [f"{round(speed, -2):,.0f}" for speed in speeds]
-            yield [
-                f"{config}.cfg",
-                peer_name,
-                kind,
-                *rounded,
-                f"{speeds[0] / speeds[1]:.1f}",
-            ]
+            yield [name, peer_name, kind, *rounded, f"{speeds[0] / speeds[1]:.1f}"]
 
 
 def two_cores(bench: Bench) -> Iterator[list[str]]:
-    model = bench.ours("tagger", corpora.EWT).model
     torch.set_num_threads(1)
     reviews = [doc.text for doc in corpora.REVIEWS.docs(bench.data, "train")]
 
-    def pipe(n_process: int) -> float:
-        nlp = spacy.load(model)
+    def pipe(config: str, n_process: int) -> float:
+        nlp = spacy.load(bench.ours(config, corpora.EWT).model)
         nlp("Warm up.")
         start = time.perf_counter()
         for _ in nlp.pipe(reviews, n_process=n_process, batch_size=50):
             pass
         return time.perf_counter() - start
 
-    def command(n_process: int) -> float:
-        arguments = [
-            sys.executable,
-            "-m",
-            "spacy",
-            "bilstm",
-            "predict",
-            "-m",
-            str(model),
-        ]
-        arguments += [
-            str(corpora.TWEETS.path(bench.data, "extra")),
-            "--text-column",
-            "6",
-        ]
-        arguments += [
-            "-o",
-            str(bench.work / "tweets.conllu"),
-            "--n-process",
-            str(n_process),
-        ]
+    def hand_over(config: str) -> float:
+        """What spaCy does with each Doc to move it from a worker to the parent."""
+        model = bench.ours(config, corpora.EWT).model
+        docs, vocab = list(spacy.load(model).pipe(reviews)), spacy.load(model).vocab
         start = time.perf_counter()
-        subprocess.run(arguments, check=True, capture_output=True)
+        for doc in docs:
+            Doc(vocab).from_bytes(doc.to_bytes())
         return time.perf_counter() - start
 
-    for name, seconds in [("nlp.pipe, reviews", pipe), ("predict, tweets", command)]:
-        one, two = seconds(1), seconds(2)
-        yield [name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]
+    def row(name: str, one: float, two: float) -> list[str]:
+        return [name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]
+
+    for config in ["tagger", "tagger_vectors"] if bench.vectors else ["tagger"]:
+        one, two, extra = pipe(config, 1), pipe(config, 2), hand_over(config)
+        bound = f"{extra:.1f} s; {2 * one / (one + extra):.2f}"
+        yield [*row(f"nlp.pipe, {config}.cfg, reviews", one, two), bound]
+    command: list[object] = [
+        "bilstm",
+        "predict",
+        "-m",
+        bench.ours("tagger", corpora.EWT).model,
+    ]
+    command += [corpora.TWEETS.path(bench.data, "extra"), "--text-column", "6"]
+    command += ["-o", bench.work / "tweets.conllu", "--n-process"]
+    one, two = seconds(*command, 1), seconds(*command, 2)
+    yield [*row("predict, tagger.cfg, tweets", one, two), ""]
 
 
 def training(bench: Bench) -> Iterator[list[str]]:
-    """From the logs of the full runs, whose fifth column from the left is UPOS."""
-    runs = bench.ours("tagger", corpora.EWT), bench.peer("tagger", corpora.EWT)
+    """New runs, one after the other. In both logs, the fifth column is UPOS."""
+    with TemporaryDirectory() as folder:
+        fresh = replace(
+            bench, work=Path(folder), is_enough=lambda row: float(row[4]) >= DEV_UPOS
+        )
+        runs = fresh.ours("tagger", corpora.EWT), fresh.peer("tagger", corpora.EWT)
     ours, peer = (
-        next((at for at, cells in run.log if float(cells[4]) >= DEV_UPOS), float("inf"))
-        for run in runs
+        at if float(row[4]) >= DEV_UPOS else float("inf")
+        for at, row in (run.log[-1] for run in runs)
     )
     yield [
         f"until dev UPOS {DEV_UPOS}",
@@ -155,7 +167,8 @@ def main() -> None:
         prediction(bench, read_texts(bench)),
     )
     if bench.wants("two cores") and bench.gpu_id < 0:
-        print_table(["", "one process", "two", "ratio"], two_cores(bench))
+        header = ["", "one process", "two", "ratio", "handing over; best ratio"]
+        print_table(header, two_cores(bench))
     if bench.wants("training"):
         print_table(["", "ours", "spaCy at its fastest", "ratio"], training(bench))
     if bench.wants("loading"):

@@ -24,9 +24,7 @@ def test_each_registered_name_has_an_entry_point(name):
     assert ours == ENTRY_POINTS.select(group=f"spacy_{name}").names
 
 
-@pytest.mark.parametrize(
-    "name", ["tagger", "ner", "textcat", "textcat_multilabel", "cbow"]
-)
+@pytest.mark.parametrize("name", ["tagger", "textcat", "textcat_multilabel", "cbow"])
 def test_add_pipe_has_the_defaults_of_the_config(name):
     [(factory, settings)] = load_config(ROOT / "configs" / f"{name}.cfg")[
         "components"

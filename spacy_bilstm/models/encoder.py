@@ -63,6 +63,7 @@ def build_encoder(
     bidirectional: bool = True,
     residual: bool = True,
     character_dropout: float = 0.0,
+    lookup_dropout: float = 0.25,
     vector_dropout: float = 0.5,
     layer_dropout: float = 1.0,
     recurrent_dropout: float = 0.0,
@@ -81,6 +82,7 @@ def build_encoder(
     check_range("n_layers", n_layers, 0)
     check_range("vector_hidden_width", vector_hidden_width, 0)
     check_range("character_dropout", character_dropout, 0, 1)
+    check_range("lookup_dropout", lookup_dropout, 0, 1)
     check_range("vector_dropout", vector_dropout, 0, 1)
     check_range("layer_dropout", layer_dropout, 0, 1)
     check_range("recurrent_dropout", recurrent_dropout, 0, 1)
@@ -104,6 +106,7 @@ def build_encoder(
         characters=characters,
         character_width=character_width,
         character_dropout=character_dropout,
+        lookup_dropout=lookup_dropout,
         vector_hidden_width=vector_hidden_width,
         vector_dropout=vector_dropout,
         tune_vectors=vectors == "tuned",

@@ -7,7 +7,7 @@ from .characters import CHARACTER_ENCODERS
 from .ragged import drop
 
 INITIAL_SCALE = 0.1
-# Whole words and whole lookups are dropped at this share of the dropout rate.
+# Any word is taken for an unknown one at this share of the dropout rate.
 WHOLE_DROPOUT = 0.25
 
 
@@ -60,7 +60,7 @@ class WordRepresentation(nn.Module):
     """Joins a word table, characters, lookups and static vectors.
 
     counts: (known words,), how often each was seen; row 0 is for all others
-    character_dropout, vector_dropout: shares of the dropout rate
+    character_dropout, lookup_dropout, vector_dropout: shares of the dropout rate
     """
 
     keep_chances: Tensor
@@ -77,6 +77,7 @@ class WordRepresentation(nn.Module):
         character_width: int,
         character_dropout: float,
         n_lookups: int,
+        lookup_dropout: float,
         vector_width: int,
         vector_hidden_width: int,
         vector_dropout: float,
@@ -110,6 +111,7 @@ class WordRepresentation(nn.Module):
             map(bool, [word_table, characters, n_lookups, vector_width])
         )
         self.character_dropout = character_dropout
+        self.lookup_dropout = lookup_dropout
         self.vector_dropout = vector_dropout
         self.combine = combine
         self.width = joined if combine == "concat" else width
@@ -131,7 +133,7 @@ class WordRepresentation(nn.Module):
             parts.append(_drop_rows(spelled, dropout * self.character_dropout))
         if self.lookups is not None:
             lookups = self.lookups(features["lookups"]).sum(1)
-            parts.append(_drop_rows(lookups, dropout * WHOLE_DROPOUT))
+            parts.append(_drop_rows(lookups, dropout * self.lookup_dropout))
         if self.vectors is not None:
             rate = dropout * self.vector_dropout
             parts.append(self.vectors(features["vectors"], words, rate))
