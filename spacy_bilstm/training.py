@@ -1,4 +1,4 @@
-"""A batcher that sizes a `spacy train` run to its corpus, and a schedule to match."""
+"""A batcher that sizes a `spacy train` run to its corpus, and schedules to match."""
 
 import math
 import random
@@ -14,6 +14,7 @@ from .errors import InputError, check_range
 
 # spaCy tells a schedule nothing about the run, so the batcher leaves word here.
 _progress: ContextVar[float] = ContextVar("spacy_bilstm_progress", default=0.0)
+_run_steps: ContextVar[int] = ContextVar("spacy_bilstm_run_steps", default=0)
 
 # A small corpus gets smaller batches, so that an epoch still has this many.
 MIN_BATCHES = 25
@@ -41,6 +42,7 @@ class SizedBatcher:
             return
         if not self._n_steps:
             self._plan(examples)
+            _run_steps.set(self._n_steps)
         while True:
             for batch in self._batches(examples):
                 self._step += 1
@@ -144,3 +146,25 @@ class _WarmupDecay:
             return self.peak / 4
         rise, fall = progress / self.warmup, (1 - progress) / (1 - self.warmup)
         return self.peak * min(rise, fall)
+
+
+@registry.schedules("spacy_bilstm.SizedDecay.v1")
+def sized_decay(*, total: float, most: float) -> Iterable[float]:
+    """A weight decay of `total` over a SizedBatcher's steps, up to `most`."""
+    check_range("total", total, 0)
+    check_range("most", most, 0)
+    return _SizedDecay(total, most)
+
+
+@dataclass
+class _SizedDecay:
+    total: float
+    most: float
+
+    def __iter__(self) -> "_SizedDecay":
+        return self
+
+    def __next__(self) -> float:
+        if not _progress.get():
+            return 0.0
+        return min(self.total / _run_steps.get(), self.most)

@@ -8,7 +8,7 @@ from spacy.cli.train import train
 from spacy.util import load_config
 
 from spacy_bilstm.corpus.reader import make_corpus
-from spacy_bilstm.training import make_batcher, warmup_decay
+from spacy_bilstm.training import make_batcher, sized_decay, warmup_decay
 from tests.helpers import EXAMPLES, ROOT, SMALL
 
 CONFIGS = sorted((ROOT / "configs").glob("*.cfg"))
@@ -100,6 +100,13 @@ def test_the_run_is_sized_to_the_corpus_and_ends_on_an_evaluation(n_examples, n_
     }
     assert max(rates) == pytest.approx(1, abs=0.02)
     assert rates[-1] == 0
+
+
+@pytest.mark.parametrize(("n_examples", "decay"), [(1, 0.5), (5000, 0.1)])
+def test_weight_decay_is_sized_to_the_run(n_examples, decay):
+    batcher = make_batcher(**SETTINGS, max_epochs=10, max_steps=0, eval_frequency=100)
+    next(batcher([[0] * 5] * n_examples))
+    assert next(sized_decay(total=100, most=0.5)) == pytest.approx(decay, rel=0.01)
 
 
 def test_a_streamed_corpus_runs_to_max_steps():
