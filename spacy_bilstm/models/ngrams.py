@@ -22,7 +22,7 @@ from .storage import Tables
 MAX_WEIGHTS = 4_000_000
 # The vectors' share of the weights, and of the n-grams' inverse penalty.
 VECTOR_SHARE, VECTOR_STRENGTH = 0.3, 0.2
-# A regression on a few hundred columns gains nothing from more texts than these.
+# The vectors' features are dense, so a sample of the texts bounds their memory.
 MAX_VECTOR_TEXTS = 50_000
 
 
@@ -61,12 +61,11 @@ def fit_ngrams(
         else:
             importance = np.where(truth, class_weights[label], 1)
         if truth.any() and not truth.all():
-            solution = _solve(features[known], truth, importance)
+            problem = features[known], truth, importance
+            solution = _solve(*problem)
             if vectors is not None:
                 solution *= 1 - VECTOR_SHARE
-                solution += VECTOR_SHARE * vectors.solve(
-                    features[known], truth, importance
-                )
+                solution += VECTOR_SHARE * vectors.solve(*problem)
             solutions[:, label] = solution
     # Half precision is ample, and halves the saved model.
     return {

@@ -64,7 +64,7 @@ class StackedLSTM(nn.Module):
 
 
 def _run_with_dropped_weights(lstm: nn.LSTM, rate: float, x: Tensor) -> Any:
-    """DropConnect, as in Merity, Keskar and Socher's AWD-LSTM (2018)."""
+    """Run an LSTM with dropout on its hidden-to-hidden weights."""
     weights: list[Tensor] = list(lstm.parameters())
     weights[1] = drop(weights[1], rate)
     # cuDNN wants the weights to be views of one flat buffer.
