@@ -27,6 +27,7 @@ def build_text_classifier(
     pooling: str = "attention+max",
     ngram_share: float = 0.5,
     label_smoothing: float = 0.1,
+    whole_texts: bool = False,
 ) -> Model[Any, Any]:
     """Build the classifier. docs/components.md describes the settings."""
     modes = pooling.split("+")
@@ -41,6 +42,7 @@ def build_text_classifier(
         build,
         partial(_predict, ngram_share),
         ngrams=ngram_share > 0,
+        whole_texts=whole_texts,
     )
 
 

@@ -29,6 +29,7 @@ class Lesson:
     words: Words
     lengths: Ints  # of the sequences that the module sees
     gold: NDArray[Any]
+    groups: Ints | None = None  # how many sequences share each row of `gold`
 
 
 def make_head(
@@ -70,9 +71,8 @@ def _forward(
     tok2vec, wrapper = model.layers
     states, backprop_states = encode_for_training(tok2vec, X.words)
     gold = torch.from_numpy(X.gold).to(shim_of(model).device)
-    loss, backprop_loss = wrapper.begin_update(
-        (states, torch.from_numpy(X.lengths), gold)
-    )
+    counts = [torch.from_numpy(c) for c in (X.lengths, X.groups) if c is not None]
+    loss, backprop_loss = wrapper.begin_update((states, *counts, gold))
 
     def backprop(weight: float) -> float:
         """Backpropagate `weight` times the loss, and return the loss."""

@@ -44,15 +44,25 @@ class Classifier(nn.Module):
         return logits
 
     def forward(
-        self, states: Tensor, lengths: Tensor, gold: Tensor, dropout: float
+        self,
+        states: Tensor,
+        lengths: Tensor,
+        groups: Tensor,
+        gold: Tensor,
+        dropout: float,
     ) -> Tensor:
-        """The loss (1,). `gold` (windows, labels) is NaN where a label is missing."""
+        """The loss (1,) on the mean logits of each group of windows.
+
+        groups: (groups,), each one's number of windows
+        gold: (groups, labels), NaN where a label is missing
+        """
         known, gold = ~gold.isnan(), gold.nan_to_num()
         pooled = self._pool_all(states, lengths)
         # What all the windows share gets no dropout. In long texts it dwarfs their
         # differences, and its noise stops the learning.
         shared = pooled.detach().mean(0)
         logits = self.output(drop(pooled - shared, dropout) + shared)
+        logits = pool(logits, groups, "mean")
         if self.exclusive:
             weights = (gold @ self.class_weights)[:, None]
             targets = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)

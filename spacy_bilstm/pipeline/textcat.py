@@ -94,10 +94,13 @@ class BiLSTMTextCategorizer(HeadComponent):
                 doc.cats.update(zip(labels, row))  # noqa: B905 - a hot loop
 
     def _lesson(self, examples: list[Example], words: Words) -> Lesson:
-        # Each window is a lesson of its own, so a long text is not simply memorized.
         windows = Windows.cut(words.lengths)
         gold = self._gold(examples, self.labels)
-        return Lesson(words, windows.lengths, gold[windows.docs])
+        if self.model.attrs["whole_texts"]:
+            docs, groups = np.unique(windows.docs, return_counts=True)
+        else:
+            docs, groups = windows.docs, np.ones_like(windows.docs)
+        return Lesson(words, windows.lengths, gold[docs], groups)
 
     def _loaded(self) -> "BiLSTMTextCategorizer":
         # The config's threshold wins over a saved one, so that overrides work.
