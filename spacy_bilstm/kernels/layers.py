@@ -164,7 +164,10 @@ def _lstm(
         for step in range(spans[first, 1]):
             while spans[first + n_rows - 1, 1] <= step:
                 n_rows -= 1
-            multiply(hidden, n_rows, weights, sums)
+            if step:
+                multiply(hidden, n_rows, weights, sums)
+            else:
+                sums.fill(0)
             for row in range(n_rows):
                 start, length = spans[first + row, 0], spans[first + row, 1]
                 position = start + (length - 1 - step if backwards else step)

@@ -21,6 +21,7 @@ from ..features.words import Words
 from ..nn.characters import CHARACTER_ENCODERS
 from ..nn.encoder import Encoder
 from ..nn.lstm import StackedLSTM
+from ..nn.ragged import upload
 from ..nn.words import WordRepresentation
 from .shim import send, shim_of, wrap
 from .storage import Tables
@@ -198,7 +199,7 @@ def module_inputs(
     device = shim_of(model).device
     features = send({k: v for k, v in arrays.items() if v is not None}, device)
     if vectors is not None:
-        features["vectors"] = torch.from_numpy(vectors).to(device)
+        features["vectors"] = upload(torch.from_numpy(vectors), device)
     if n_characters is not None:
         features["n_characters"] = torch.from_numpy(n_characters)
     return features, torch.from_numpy(lengths)

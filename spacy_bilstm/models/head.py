@@ -15,6 +15,7 @@ from thinc.api import Model, xp2torch
 from ..arrays import Ints
 from ..errors import InputError
 from ..features.words import Words
+from ..nn.ragged import upload
 from .encoder import NAME, NO_PRETRAINING, Tok2Vec, WholeCorpus, encode_for_training
 from .shim import shim_of, wrap
 from .storage import Tables
@@ -70,7 +71,7 @@ def _forward(
         return predict(model, X), lambda _: X
     tok2vec, wrapper = model.layers
     states, backprop_states = encode_for_training(tok2vec, X.words)
-    gold = torch.from_numpy(X.gold).to(shim_of(model).device)
+    gold = upload(torch.from_numpy(X.gold), shim_of(model).device)
     counts = [torch.from_numpy(c) for c in (X.lengths, X.groups) if c is not None]
     loss, backprop_loss = wrapper.begin_update((states, *counts, gold))
 

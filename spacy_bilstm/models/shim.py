@@ -25,6 +25,7 @@ from torch import Tensor, nn
 
 from ..arrays import Ints
 from ..errors import InputError
+from ..nn.ragged import upload
 from .storage import Tables, pack, unpack
 
 T = TypeVar("T")
@@ -208,7 +209,7 @@ def shim_of(model: Model[Any, Any]) -> ModuleShim:
 def send(arrays: dict[str, Ints], device: torch.device) -> dict[str, Tensor]:
     """Move integer arrays to a device in one transfer."""
     flat = torch.from_numpy(np.concatenate([a.ravel() for a in arrays.values()]))
-    parts = flat.to(device).split([array.size for array in arrays.values()])
+    parts = upload(flat, device).split([array.size for array in arrays.values()])
     return {
         name: part.view(array.shape)
         for (name, array), part in zip(arrays.items(), parts, strict=True)

@@ -6,7 +6,7 @@ Both map characters (words, positions) and lengths (words,) to (words, width).
 from torch import Tensor, nn
 
 from .lstm import StackedLSTM
-from .ragged import final_states, places_of, pool
+from .ragged import final_states, pool, unpad
 
 EMBEDDING_WIDTH = 32
 KERNEL_SIZE = 4
@@ -21,7 +21,7 @@ class CharacterCNN(nn.Module):
 
     def forward(self, characters: Tensor, lengths: Tensor) -> Tensor:
         n_grams = (lengths - KERNEL_SIZE + 1).clamp(min=1)
-        grams = characters.unfold(1, KERNEL_SIZE, 1)[places_of(n_grams)]
+        grams = unpad(characters.unfold(1, KERNEL_SIZE, 1), n_grams)
         responses = self.filters(self.table(grams).flatten(1))
         output: Tensor = self.output(pool(responses, n_grams, "max").relu())
         return output
@@ -41,7 +41,7 @@ class CharacterLSTM(nn.Module):
         self.output = nn.Linear(self.lstm.width, width)
 
     def forward(self, characters: Tensor, lengths: Tensor) -> Tensor:
-        states = self.lstm(self.table(characters[places_of(lengths)]), lengths)
+        states = self.lstm(self.table(unpad(characters, lengths)), lengths)
         output: Tensor = self.output(final_states(states, lengths, 2))
         return output
 

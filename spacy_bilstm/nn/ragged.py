@@ -7,6 +7,11 @@ import torch
 from torch import Tensor, nn
 
 
+def upload(x: Tensor, device: torch.device) -> Tensor:
+    """Copy from the host. A plain `to` would wait for all that a GPU has queued."""
+    return x.to(device, non_blocking=True)
+
+
 def starts_of(lengths: Tensor) -> Tensor:
     return lengths.cumsum(0) - lengths
 
@@ -17,17 +22,23 @@ def places_of(lengths: Tensor) -> tuple[Tensor, Tensor]:
     return sequences, torch.arange(len(sequences)) - starts_of(lengths)[sequences]
 
 
+def unpad(padded: Tensor, lengths: Tensor) -> Tensor:
+    """(sequences, positions, ...) to (items, ...)."""
+    sequences, steps = upload(torch.stack(places_of(lengths)), padded.device)
+    return padded[sequences, steps]
+
+
 def pool(x: Tensor, lengths: Tensor, mode: str) -> Tensor:
     """(items, width) to (sequences, width), by "sum", "mean" or "max"."""
     items = torch.arange(len(x), device=x.device)
-    starts = starts_of(lengths).to(x.device)
+    starts = upload(starts_of(lengths), x.device)
     return nn.functional.embedding_bag(items, x, starts, mode=mode)
 
 
 def final_states(x: Tensor, lengths: Tensor, n_directions: int) -> Tensor:
     """What each direction of an LSTM holds when it has read a whole sequence."""
     firsts = starts_of(lengths)
-    ends = torch.stack([firsts + lengths - 1, firsts]).to(x.device)
+    ends = upload(torch.stack([firsts + lengths - 1, firsts]), x.device)
     parts = x.chunk(n_directions, dim=1)
     return torch.cat([part[end] for part, end in zip(parts, ends, strict=False)], 1)
 
@@ -53,7 +64,7 @@ class Padding:
         self.shape = (int(lengths.max()), len(lengths))
         sequences, steps = places_of(lengths)
         steps = torch.stack([steps, lengths[sequences] - 1 - steps])
-        self.slots = (steps * len(lengths) + sequences).to(device)
+        self.slots = upload(steps * len(lengths) + sequences, device)
 
     def run(
         self, lstm: Callable[[Tensor], Any], x: Tensor, backwards: bool = False
@@ -69,4 +80,4 @@ def split_by_step(x: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
     sequences, steps = places_of(lengths)
     ranks = lengths.argsort(descending=True, stable=True).argsort()
     order = (steps * len(lengths) + ranks[sequences]).argsort()
-    return x.index_select(0, order.to(x.device)).split(steps.bincount().tolist())
+    return x.index_select(0, upload(order, x.device)).split(steps.bincount().tolist())

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from ..ragged import Padding, starts_of
+from ..ragged import Padding, starts_of, upload
 from .softmax import Softmax
 
 WIDTH = 64
@@ -33,7 +33,7 @@ class BeamDecoder(Softmax):
         return self._rescore(scores, lengths, labels).softmax(1)
 
     def _rescore(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
-        firsts = starts_of(lengths).to(scores.device)
+        firsts = upload(starts_of(lengths), scores.device)
         previous = labels.roll(1).index_fill(0, firsts, self.start)
         inputs = self.previous(previous + 1) + self.current(scores.softmax(1))
         states = Padding(lengths, scores.device).run(self.lstm, inputs)

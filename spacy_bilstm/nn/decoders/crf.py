@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..ragged import split_by_step, starts_of
+from ..ragged import split_by_step, starts_of, upload
 from .base import Decoder
 
 
@@ -57,7 +57,7 @@ class CRF(Decoder):
         """Fold the start and end into the scores."""
         transitions = self.allowed_transitions()
         firsts = starts_of(lengths)
-        ends = torch.cat([firsts, firsts + lengths - 1]).to(scores.device)
+        ends = upload(torch.cat([firsts, firsts + lengths - 1]), scores.device)
         edges = torch.stack([transitions[-1, :-1], transitions[:-1, -1]])
         edges = edges[:, None].expand(-1, len(lengths), -1).flatten(0, 1)
         return scores.double().index_add(0, ends, edges), transitions[:-1, :-1]
