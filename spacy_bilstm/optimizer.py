@@ -1,4 +1,7 @@
-"""Muon (Jordan and others, 2024) for the encoder's matrices, and Adam for the rest."""
+"""Keller Jordan's Muon for the encoder's matrices, and Adam for the rest.
+
+torch's own Muon can't serve: spaCy steps every weight through thinc's optimizer.
+"""
 
 import math
 from collections.abc import Iterable
