@@ -210,7 +210,7 @@ def embed_characters(model: Tok2Vec, words: list[str], vocab: Vocab) -> Floats:
     shim = shim_of(model)
     encoder = shim.module.words.characters
     spellings = shim.from_tables(Lexicon).spell(words, vocab.vectors)
-    characters = torch.from_numpy(spellings.characters).to(shim.device)
+    characters = upload(torch.from_numpy(spellings.characters), shim.device)
     with torch.no_grad():
         output = encoder(characters, torch.from_numpy(spellings.n_characters))
     embeddings: Floats = output.numpy(force=True)
