@@ -8,58 +8,74 @@ from ..arrays import Hashes, Ints
 from .compiler import kernel
 
 MULTIPLIER = uint64(0x9E3779B97F4A7C15)
+FREE = -1
+
+Slots = NDArray[np.int32]
 
 
 class Index:
-    """Numbers up to `capacity` keys, other than 0, in the order they are added."""
+    """Numbers up to `capacity` keys in the order they are added.
+
+    A slot holds only a number, and the keys lie in the order of their numbers. So
+    common keys, which come early, share their place in the processor's cache.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.size = 0
-        self._keys = np.zeros(2 ** (2 * capacity).bit_length(), uint64)
-        self._numbers = np.full(len(self._keys), -1, np.int32)
+        self._slots = np.full(2 ** (3 * capacity).bit_length(), FREE, np.int32)
+        # A free slot reads the last key, which is spare.
+        self._keys = np.zeros(capacity + 1, uint64)
 
     def add(self, keys: Hashes) -> tuple[Ints, Hashes]:
         """Each key's number, and the keys that were new."""
         assert self.size + len(keys) <= self.capacity
-        numbers, new = _add(keys.copy(), self._keys, self._numbers, self.size)
-        self.size += len(new)
-        return numbers, new
+        keys, start = np.ascontiguousarray(keys), self.size
+        numbers, self.size = _add(keys, self._slots, self._keys, start)
+        return numbers, self._keys[start : self.size]
 
     def find(self, keys: Hashes) -> Ints:
         """Each key's number, or -1."""
-        return _find(keys, self._keys, self._numbers)
+        return _find(keys, self._slots, self._keys)
 
 
 @kernel
-def _slot(table: Hashes, key: uint64) -> int:
-    """Where a key is, or belongs. 0 marks a free slot."""
-    slot = np.int64(key * MULTIPLIER >> uint64(32)) & (len(table) - 1)
-    while table[slot] != key and table[slot] != 0:
-        slot = (slot + 1) & (len(table) - 1)
-    return int(slot)
+def _first_slot(key: uint64, slots: Slots) -> int:
+    return int(np.int64(key * MULTIPLIER >> uint64(32)) & (len(slots) - 1))
 
 
 @kernel
-def _add(
-    keys: Hashes, table: Hashes, numbers: NDArray[np.int32], size: int
-) -> tuple[Ints, Hashes]:
-    """The new keys are moved to the front of `keys`."""
-    found = np.zeros(len(keys), np.int64)
-    n_new = 0
+def _slot(key: uint64, slots: Slots, known: Hashes) -> int:
+    """Where a key is, or belongs."""
+    slot = _first_slot(key, slots)
+    while slots[slot] != FREE and known[slots[slot]] != key:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@kernel
+def _find(keys: Hashes, slots: Slots, known: Hashes) -> Ints:
+    found = np.empty(len(keys), np.int64)
+    collided, n_collided = np.empty(len(keys), np.int32), 0
+    # With no branch to mispredict, the processor fetches for many keys at once.
     for i in range(len(keys)):
-        slot = _slot(table, keys[i])
-        if numbers[slot] < 0:
-            table[slot] = keys[n_new] = keys[i]
-            numbers[slot] = size + n_new
-            n_new += 1
-        found[i] = numbers[slot]
-    return found, keys[:n_new]
-
-
-@kernel
-def _find(keys: Hashes, table: Hashes, numbers: NDArray[np.int32]) -> Ints:
-    found = np.zeros(len(keys), np.int64)
+        found[i] = slots[_first_slot(keys[i], slots)]
     for i in range(len(keys)):
-        found[i] = numbers[_slot(table, keys[i])]
+        collided[n_collided] = i
+        n_collided += (found[i] != FREE) & (known[found[i]] != keys[i])
+    for i in collided[:n_collided]:
+        found[i] = slots[_slot(keys[i], slots, known)]
     return found
+
+
+@kernel
+def _add(keys: Hashes, slots: Slots, known: Hashes, size: int) -> tuple[Ints, int]:
+    found = _find(keys, slots, known)
+    for i in range(len(keys)):
+        if found[i] == FREE:
+            slot = _slot(keys[i], slots, known)
+            if slots[slot] == FREE:
+                slots[slot], known[size] = size, keys[i]
+                size += 1
+            found[i] = slots[slot]
+    return found, size

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from spacy.attrs import LOWER
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..arrays import Doubles, Floats, Hashes, Ints
@@ -46,8 +47,12 @@ def _tabulator(head: Classifier) -> Callable[[Encoder], Floats]:
     return tabulate
 
 
-def _new_cache(_: Tables) -> WordCache:
-    return WordCache(1, np.int32)
+def _new_cache(tables: Tables) -> WordCache:
+    """It starts with the known words, so that only the others' strings are read."""
+    cache, n_words = WordCache(1, np.int32), len(tables["words"])
+    keys = np.fromiter(map(get_string_id, tables["words"]), np.uint64, n_words)
+    cache.look_up(keys, lambda _, out: np.copyto(out.T, np.arange(1, n_words + 1)))
+    return cache
 
 
 def _find_rows(lexicon: Lexicon, strings: Any, keys: list[int], out: Any) -> None:
