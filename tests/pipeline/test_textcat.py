@@ -79,16 +79,18 @@ def test_both_ends_of_a_long_text_count(pooling):
         assert good > bad
 
 
-@pytest.mark.parametrize("whole_texts", [True, False])
-def test_a_whole_text_is_learned_from_a_cue_in_one_window(whole_texts):
+def test_a_whole_text_is_learned_from_a_cue_in_one_window():
     filler = "the box " * 300
     rows = [(filler + "great", {"a": 1}), (filler + "poor", {"b": 1}), ("", {"a": 1})]
-    head = {"ngram_share": 0.0, "whole_texts": whole_texts}
-    nlp = fitted("bilstm_textcat", rows, head=head)
+
+    def effect_of_cue(whole_texts):
+        head = {"ngram_share": 0.0, "whole_texts": whole_texts}
+        nlp = fitted("bilstm_textcat", rows, head=head)
+        # A difference, because the filler's own score swings with rounding errors.
+        return nlp(filler + "great").cats["a"] - nlp(filler + "poor").cats["a"]
+
     # Taught a window at a time, the three windows with no cue water it down.
-    for text, cats in rows[:2]:
-        assert nlp(text).cats[min(cats)] > 0.5
-        assert (nlp(text).cats[min(cats)] > 0.85) == whole_texts
+    assert 0 < effect_of_cue(False) < 0.7 < effect_of_cue(True)
 
 
 @pytest.mark.parametrize("share", [0.0, 0.5])
