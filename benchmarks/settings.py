@@ -8,8 +8,6 @@ from . import corpora
 from .runs import Bench, Run, percent, print_table
 from .timing import words_a_second
 
-# Short runs keep the table affordable. They rank the settings, and no more.
-STEPS = 400
 # Keys are under the component's model; "tok2vec." is left out before the encoder's.
 HEAD_KEYS = ("decoder", "pooling", "ngram_share", "label_smoothing")
 SETTINGS = {
@@ -65,12 +63,13 @@ def overrides(config: str, settings: str) -> list[str]:
 
 
 def train_setting(bench: Bench, name: str) -> Run:
-    short = f"training.max_steps={STEPS} training.eval_frequency={STEPS}"
+    """The default has the name of the accuracy benchmark's run, and so reuses it."""
+    words = name.replace(",", "").split()
     return bench.ours(
         "tagger",
         corpora.EWT,
-        name="-".join(["short", *name.replace(",", "").split()]),
-        overrides=overrides("tagger", f"{SETTINGS[name]} {short}"),
+        name="-".join(["setting", *words]) if SETTINGS[name] else "",
+        overrides=overrides("tagger", SETTINGS[name]),
     )
 
 
