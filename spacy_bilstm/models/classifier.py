@@ -24,13 +24,13 @@ from .storage import Tables
 def build_text_classifier(
     tok2vec: Model[list[Doc], list[Floats2d]],
     *,
-    pooling: str = "attention+max",
+    pooling: str | None = None,
     ngram_share: float = 0.5,
     label_smoothing: float = 0.1,
     whole_texts: bool = False,
 ) -> Model[Any, Any]:
     """Build the classifier. docs/components.md describes the settings."""
-    modes = pooling.split("+")
+    modes = [] if pooling is None else pooling.split("+")
     for mode in modes:
         check_choice("pooling", mode, *POOLINGS)
     check_range("ngram_share", ngram_share, 0, 1)
@@ -47,6 +47,10 @@ def build_text_classifier(
 
 
 def _build(pooling: list[str], label_smoothing: float, tables: Tables) -> Classifier:
+    if not pooling:
+        # Noise lifts a maximum, so the head would learn values that it never sees
+        # in prediction, and favour one class.
+        pooling = ["attention"] if tables["is_noisy"] else ["attention", "max"]
     return Classifier(
         width=tables["width"],
         n_directions=tables["n_directions"],

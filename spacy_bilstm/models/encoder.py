@@ -131,7 +131,11 @@ def build_encoder(
         init=partial(_initialize, count, require_vectors),
         layers=[wrap(partial(_build, make_words, make_lstm if n_layers else None))],
         dims={"nO": hidden_width * n_directions if n_layers else None},
-        attrs={"n_directions": n_directions, "uses_vectors": vectors is not None},
+        attrs={
+            "n_directions": n_directions,
+            "uses_vectors": vectors is not None,
+            "is_noisy": bool(n_layers and layer_dropout),
+        },
     )
 
 

@@ -17,7 +17,7 @@ ENCODER = {"@architectures": "spacy_bilstm.Encoder.v1"}
 TEXTCAT = {
     "model": {
         "@architectures": "spacy_bilstm.TextClassifier.v1",
-        # Noise lifts a maximum, so dropout before pooling would bias predictions.
+        # Without dropout between the layers, the head can pool by the maximum too.
         "tok2vec": {**ENCODER, "n_layers": 1, "layer_dropout": 0.0},
     },
     "class_weights": None,

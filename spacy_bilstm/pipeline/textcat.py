@@ -73,6 +73,7 @@ class BiLSTMTextCategorizer(HeadComponent):
             "exclusive": not self.multi_label,
             "class_weights": weights,
             "n_directions": encoder.attrs["n_directions"] if encoder else 1,
+            "is_noisy": encoder is None or encoder.attrs["is_noisy"],
         }
         if self.model.attrs["ngrams"]:
             from ..models.ngrams import fit_ngrams

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import spacy
 from spacy.cli.find_threshold import find_threshold
 from spacy.training import Example
 
@@ -11,20 +12,25 @@ from spacy_bilstm.errors import InputError
 from spacy_bilstm.models import classifier
 from tests.helpers import (
     EXAMPLES,
+    SMALL,
     TEXTS,
     assert_same,
     bilstm,
     examples_for,
     fit,
+    listener,
     train,
     untrained,
 )
 
 
+def labelled(nlp, rows):
+    return [Example.from_dict(nlp.make_doc(t), {"cats": c}) for t, c in rows]
+
+
 def fitted(kind, rows, drop=0.1, **settings):
     nlp = untrained(kind, **settings)
-    examples = [Example.from_dict(nlp.make_doc(t), {"cats": c}) for t, c in rows]
-    return fit(nlp, examples, drop=drop)
+    return fit(nlp, labelled(nlp, rows), drop=drop)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +110,8 @@ def test_cbows_table_of_logits_follows_the_modules(share, monkeypatch):
     assert_same(docs, nlp.pipe(TEXTS))
 
 
-def test_dropout_does_not_bias_the_predictions_for_long_texts():
+@pytest.mark.parametrize("encoder", ["default", "with layer dropout", "shared"])
+def test_dropout_does_not_bias_the_predictions_for_long_texts(encoder):
     chance = random.Random(0)
     filler = [f"w{i}" for i in range(30)]
     # One class has a cue, and the other has none.
@@ -112,7 +119,17 @@ def test_dropout_does_not_bias_the_predictions_for_long_texts():
         (" ".join([*chance.choices(filler, k=150), cue]), {label: 1})
         for cue, label in [("great", "a"), ("w0", "b")] * 6
     ]
-    nlp = fitted("bilstm_textcat", rows, 0.5, head={"ngram_share": 0.0})
+    tok2vec = {
+        "default": SMALL,
+        "with layer dropout": SMALL | {"layer_dropout": 1.0},
+        "shared": listener(),
+    }[encoder]
+    nlp = spacy.blank("en")
+    if encoder == "shared":
+        nlp.add_pipe("bilstm_encoder", config={"model": SMALL})
+    model = {"tok2vec": tok2vec, "ngram_share": 0.0}
+    nlp.add_pipe("bilstm_textcat", config={"model": model})
+    fit(nlp, labelled(nlp, rows), drop=0.5)
     mean = np.mean([nlp(text).cats["a"] for text, _ in rows])
     assert mean == pytest.approx(0.5, abs=0.05)
 
