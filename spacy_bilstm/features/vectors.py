@@ -16,9 +16,9 @@ def look_up_vectors(vectors: Vectors, words: list[str]) -> Floats:
     if vectors.mode == "floret":
         return to_numpy(vectors.get_batch(words))
     get = vectors.key2row.get
-    rows = np.array(
-        [get(get_string_id(w), get(get_string_id(w.lower()), -1)) for w in words]
-    )
+    rows = np.array([get(get_string_id(word), -1) for word in words])
+    for place in np.flatnonzero(rows < 0).tolist():
+        rows[place] = get(get_string_id(words[place].lower()), -1)
     found: Floats = to_numpy(vectors.data[rows]).astype(np.float32, copy=False)
     found[rows < 0] = 0
     return found

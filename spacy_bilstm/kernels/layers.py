@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from .compiler import kernel
-from .tile import TILE_HEIGHT, TILE_WIDTH, full_tile, half_tile, single_row
+from .tile import TILE_HEIGHT, TILE_WIDTH, four_rows, full_tile, one_row, two_rows
 
 # Inputs take 12 bits and a column's absolute sum 19, so that int32 cannot overflow.
 INPUT_RANGE = 4095
@@ -71,12 +71,14 @@ def _aligned(array: Shorts) -> Shorts:
 @kernel
 def multiply(x: Shorts, n_rows: int, weights: Shorts, sums: NDArray[np.int32]) -> None:
     for panel in range(len(weights)):
-        if n_rows > 2:
+        if n_rows > 4:
             full_tile(x, weights, panel, sums)
+        elif n_rows > 2:
+            four_rows(x, weights, panel, sums)
         elif n_rows == 2:
-            half_tile(x, weights, panel, sums)
+            two_rows(x, weights, panel, sums)
         else:
-            single_row(x, weights, panel, sums)
+            one_row(x, weights, panel, sums)
 
 
 @kernel

@@ -12,14 +12,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-TILE_HEIGHT = 4
 # x86 multiplies and adds neighbouring pairs in one instruction. Elsewhere it is
 # quicker to keep a sum for each half of a pair, which takes twice the registers.
 ADDS_PAIRS = platform.machine().lower() in ("x86_64", "amd64")
-if ADDS_PAIRS:
-    TILE_WIDTH = 32 if binding.get_host_cpu_features().get("avx512bw") else 16
+if not ADDS_PAIRS:
+    TILE_HEIGHT, TILE_WIDTH = 4, 8
+elif binding.get_host_cpu_features().get("avx512bw"):
+    # It has the registers for more rows, which share each load of the weights.
+    TILE_HEIGHT, TILE_WIDTH = 6, 32
 else:
-    TILE_WIDTH = 8
+    TILE_HEIGHT, TILE_WIDTH = 4, 16
 
 INT16, INT32 = ir.IntType(16), ir.IntType(32)
 
@@ -84,5 +86,4 @@ def make_tile(
 
 
 full_tile = make_tile(TILE_HEIGHT)
-half_tile = make_tile(2)
-single_row = make_tile(1)
+four_rows, two_rows, one_row = map(make_tile, (4, 2, 1))

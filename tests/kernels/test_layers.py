@@ -8,12 +8,14 @@ from spacy_bilstm.kernels.tile import make_tile
 RANDOM = np.random.default_rng(0)
 
 
-@pytest.mark.parametrize(("width", "adds_pairs"), [(32, True), (16, True), (8, False)])
-def test_the_tile_of_each_processor_is_exact(width, adds_pairs):
-    tile = make_tile(4, width, adds_pairs)
-    x = RANDOM.integers(-4095, 4095, (4, 10), np.int16)
+@pytest.mark.parametrize(
+    ("height", "width", "adds_pairs"), [(6, 32, True), (4, 16, True), (4, 8, False)]
+)
+def test_the_tile_of_each_processor_is_exact(height, width, adds_pairs):
+    tile = make_tile(height, width, adds_pairs)
+    x = RANDOM.integers(-4095, 4095, (height, 10), np.int16)
     weights = RANDOM.integers(-32767, 32767, (2, 5, width, 2), np.int16)
-    sums = np.zeros((4, 2 * width), np.int32)
+    sums = np.zeros((height, 2 * width), np.int32)
     numba.njit(lambda x, weights, sums: tile(x, weights, 1, sums))(x, weights, sums)
     expected = x.astype(int) @ weights[1].transpose(0, 2, 1).reshape(10, width)
     assert (sums[:, width:] == expected).all()
@@ -30,7 +32,8 @@ def test_dense_is_close_and_ignores_the_batch(shape):
     dense = Dense(weights, bias)
     errors = np.abs(dense(x) - x @ weights.T - bias).max(1)
     assert (errors <= 0.005 * np.abs(x).max(1) + 1e-6).all()
-    assert (dense(x) == np.vstack([dense(x[:1]), dense(x[1:3]), dense(x[3:])])).all()
+    for cut in range(1, len(x)):
+        assert (dense(x) == np.vstack([dense(x[:cut]), dense(x[cut:])])).all()
 
 
 def test_the_largest_possible_sum_does_not_overflow():
