@@ -57,11 +57,11 @@ def sum_distinct(found: Ints, lengths: Ints, weights: Floats) -> Floats:
 
 @kernel
 def average_words(
-    logits: Floats, rows: Ints, places: Ints, tokens: Hashes, n_tokens: Ints
+    logits: Floats, found: Ints, tokens: Hashes, spaces: Hashes, n_tokens: Ints
 ) -> tuple[Doubles, Hashes, Ints]:
-    """Each text's mean of `logits[rows[places]]`, its words, and their number.
+    """Each text's mean of `logits[found + 1]`, its words, and their number.
 
-    A negative row marks whitespace. The words are moved to the front of `tokens`.
+    Tokens that `spaces` does not flag are moved to the front of `found` and `tokens`.
     """
     out = np.zeros((len(n_tokens), logits.shape[1]))
     lengths = np.zeros(len(n_tokens), np.int64)
@@ -69,14 +69,13 @@ def average_words(
     for text in range(len(n_tokens)):
         start = end
         for _ in range(n_tokens[text]):
-            row = rows[places[position], 0]
-            places[end], tokens[end] = row, tokens[position]
-            end += row >= 0
+            found[end], tokens[end] = found[position], tokens[position]
+            end += spaces[position] == 0
             position += 1
         lengths[text] = end - start
         for label in range(logits.shape[1]):
             total = 0.0
-            for row in places[start:end]:
-                total += logits[row, label]
+            for row in found[start:end]:
+                total += logits[row + 1, label]
             out[text, label] = total / max(end - start, 1)
     return out, tokens[:end], lengths

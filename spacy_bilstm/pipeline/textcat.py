@@ -90,9 +90,10 @@ class BiLSTMTextCategorizer(HeadComponent):
 
     def set_annotations(self, docs: Sequence[Doc], scores: Floats | None) -> None:
         if scores is not None:
-            labels = self.labels
-            for doc, row in zip(docs, scores.tolist(), strict=True):
-                doc.cats.update(zip(labels, row))  # noqa: B905 - a hot loop
+            all_cats = [doc.cats for doc in docs]
+            for label, column in zip(self.labels, scores.T.tolist(), strict=True):
+                for cats, score in zip(all_cats, column, strict=True):
+                    cats[label] = score
 
     def _lesson(self, examples: list[Example], words: Words) -> Lesson:
         windows = Windows.cut(words.lengths)
