@@ -80,14 +80,15 @@ def dev_score(run: Run, key: str) -> str:
 def settings_rows(bench: Bench, timed: bool) -> Iterator[list[str]]:
     docs = corpora.EWT.docs(bench.data, "dev")
     sentences = [[token.text for token in s] for doc in docs for s in doc.sents]
-    for name, settings in SETTINGS.items():
-        if bench.wants(name):
-            run = train_setting(bench, name)
-            speed = (
-                words_a_second([spacy.load(run.model)], sentences)[0] if timed else 0
-            )
-            shown = f"`{settings}`" if settings else ""
-            yield [name, shown, dev_score(run, "pos_acc"), f"{round(speed, -3):,.0f}"]
+    runs = {name: train_setting(bench, name) for name in SETTINGS if bench.wants(name)}
+    speeds = [""] * len(runs)
+    if timed:
+        # All in turns, so that a drift in the machine's speed favours none.
+        models = [spacy.load(run.model) for run in runs.values()]
+        speeds = [f"{round(s, -3):,.0f}" for s in words_a_second(models, sentences)]
+    for (name, run), speed in zip(runs.items(), speeds, strict=True):
+        shown = f"`{SETTINGS[name]}`" if SETTINGS[name] else ""
+        yield [name, shown, dev_score(run, "pos_acc"), speed]
 
 
 def textbook_rows(bench: Bench) -> Iterator[list[str]]:
