@@ -55,6 +55,13 @@ def test_opens_and_predicts_as_it_did(path):
     assert_same(docs, expected)
 
 
+def test_a_classifier_saved_with_the_former_default_pooling_fits_the_present_one():
+    path = FIXTURES / "format-1" / "bilstm_textcat"
+    default = {"components.bilstm_textcat.model.pooling": None}
+    docs = list(spacy.load(path, exclude=["tokenizer"], config=default).pipe(TEXTS))
+    assert_same(docs, json.loads((path / "expected.json").read_text()))
+
+
 def test_the_current_format_has_fixtures():
     assert {p.name for p in (FIXTURES / f"format-{FORMAT_VERSION}").iterdir()} >= {
         *KINDS

@@ -49,8 +49,8 @@ def build_text_classifier(
 def _build(pooling: list[str], label_smoothing: float, tables: Tables) -> Classifier:
     if not pooling:
         # Noise lifts a maximum, so the head would learn values that it never sees
-        # in prediction, and favour one class.
-        pooling = ["attention"] if tables["is_noisy"] else ["attention", "max"]
+        # in prediction, and favour one class. Models without the key pool by both.
+        pooling = ["attention"] if tables.get("is_noisy") else ["attention", "max"]
     return Classifier(
         width=tables["width"],
         n_directions=tables["n_directions"],
