@@ -27,6 +27,12 @@ class Index:
         # A free slot reads the last key, which is spare.
         self._keys = np.zeros(capacity + 1, uint64)
 
+    @classmethod
+    def of(cls, keys: Hashes) -> "Index":
+        index = cls(len(keys))
+        index.add(keys)
+        return index
+
     def add(self, keys: Hashes) -> tuple[Ints, Hashes]:
         """Each key's number, and the keys that were new."""
         assert self.size + len(keys) <= self.capacity

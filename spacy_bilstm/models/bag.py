@@ -44,6 +44,4 @@ def _tabulator(head: Classifier) -> Callable[[Encoder], Floats]:
 
 def _index_words(tables: Tables) -> Index:
     words = tables["words"]
-    index = Index(len(words))
-    index.add(np.fromiter(map(get_string_id, words), np.uint64, len(words)))
-    return index
+    return Index.of(np.fromiter(map(get_string_id, words), np.uint64, len(words)))

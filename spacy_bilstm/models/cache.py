@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
-from ..arrays import Hashes, Ints
+from ..arrays import Floats, Hashes, Ints
 from ..kernels.index import Index
 
 CACHE_BYTES = 96 * 2**20
@@ -18,15 +17,15 @@ _EMPTY = Index(0)
 class WordCache:
     """A row of `width` values for each word. When it is full, it starts afresh."""
 
-    def __init__(self, width: int, dtype: DTypeLike) -> None:
-        self._table = np.empty((0, width), dtype)
+    def __init__(self, width: int) -> None:
+        self._table = np.empty((0, width), np.float32)
         self._capacity = min(CACHE_BYTES // (self._table.itemsize * width), CACHE_WORDS)
         self._index = _EMPTY
         self._lock = threading.Lock()
 
     def look_up(
-        self, keys: Hashes, fill: Callable[[list[int], NDArray[Any]], Any]
-    ) -> tuple[NDArray[Any], Ints]:
+        self, keys: Hashes, fill: Callable[[list[int], Floats], Any]
+    ) -> tuple[Floats, Ints]:
         """A table, and each key's row. `fill(keys, out)` works out the new rows."""
         with self._lock:
             index = self._index

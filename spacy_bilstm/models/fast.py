@@ -166,7 +166,7 @@ class FastEncoder:
         self.words = FastWords(encoder.words)
         self.lstm = encoder.lstm and FastLSTM(encoder.lstm)
         width = len(self.lstm.project.bias) if self.lstm else encoder.width
-        self._cache = WordCache(width, np.float32)
+        self._cache = WordCache(width)
 
     def __call__(
         self, orths: Hashes, lengths: Ints, spell: Callable[[list[int]], Spellings]

@@ -125,8 +125,7 @@ class _WordVectors:
 
 class NgramScorer:
     def __init__(self, tables: Tables) -> None:
-        self.index = Index(len(tables["ngram_keys"]))
-        self.index.add(tables["ngram_keys"])
+        self.index = Index.of(tables["ngram_keys"])
         self.weights = tables["ngram_weights"].astype(np.float32)
         self.bias = tables["ngram_bias"]
         self.n_labels = len(tables["labels"])
