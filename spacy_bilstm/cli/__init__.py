@@ -13,10 +13,11 @@ from .neighbours import neighbours
 from .options import with_clear_errors
 from .predict import predict
 from .report import report
+from .teach import teach
 
 app = typer.Typer(
     name="bilstm", help="Commands of the spacy-bilstm plugin.", no_args_is_help=True
 )
-for _command in (predict, convert, config, report, neighbours):
+for _command in (predict, teach, convert, config, report, neighbours):
     app.command()(with_clear_errors(_command))
 spacy_app.add_typer(app)
