@@ -1,6 +1,5 @@
 """`spacy bilstm predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,8 @@ from .options import READY_MODEL, Encoding, Header, InputFormat, LabelColumn, Te
 
 def predict(
     inputs: Annotated[
-        list[Path] | None, Argument(help="Files and folders; else standard input.")
+        list[str] | None,
+        Argument(help="Files and folders; - or none for standard input."),
     ] = None,
     model: Annotated[
         str, Option("--model", "-m", help="A pipeline's folder or package.")
@@ -20,10 +20,18 @@ def predict(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file, or a folder for one each.")
     ] = None,
-    format: Annotated[str | None, Option(help="table, conllu, jsonl or csv.")] = None,
+    format: Annotated[
+        str | None, Option(help="table, conllu, jsonl, csv, xlsx or spacy.")
+    ] = None,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add probabilities.")
     ] = False,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="Add the N best classes.")
+    ] = None,
+    min_probability: Annotated[
+        float | None, Option(metavar="P", help="Give no class below P, from 0 to 1.")
+    ] = None,
     unknown: Annotated[
         bool, Option("--unknown", help="Mark words that were not trained on.")
     ] = False,
@@ -41,20 +49,20 @@ def predict(
     """Annotate texts with a trained pipeline."""
     from ..corpus.items import Settings
     from ..prediction.job import Model
+    from ..prediction.records import Options
     from ..prediction.request import Request
 
     request = Request(
         model=Model(model, gpu_id),
         texts=text or [],
-        inputs=[path for path in inputs or [] if str(path) != "-"],
+        paths=[None if name == "-" else Path(name) for name in inputs or []],
         settings=Settings(
             text_column, label_column, encoding, input_format, header, labelled=False
         ),
-        output=output,
+        output=None if output == Path("-") else output,
         format=format,
-        probabilities=probabilities,
-        unknown=unknown,
+        options=Options(probabilities, unknown, top, min_probability),
         n_process=n_process,
         scheduler=scheduler,
     )
-    request.run(sys.stdin, sys.stdout)
+    request.run()

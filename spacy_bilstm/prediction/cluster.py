@@ -1,27 +1,75 @@
 """Run a job on a Dask cluster whose workers see the same files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
 
-from ..corpus.items import Settings, Summary
-from ..corpus.sources import Source
 from ..errors import InputError, import_extra
-from ..output import remove_drafts
-from .inputs import read_sources
+from .inputs import File
 from .job import Job
-from .local import run, write_file
+from .journal import Journal, fingerprint, model_fingerprint
+from .local import run_locally
+from .tasks import Task, Tell
+
+# How long to wait for a result before asking whether there are any workers.
+PATIENCE_SECONDS = 5.0
 
 
 def run_on_cluster(
     address: str,
     job: Job,
-    outputs: dict[Source, Path],
-    settings: Settings,
+    outputs: dict[File, Path],
+    folder: Path,
+    tell: Tell,
     advance: Callable[[int], object],
 ) -> None:
     """Dask reruns a dead worker's task, and an output only ever appears whole."""
     distributed = import_extra("distributed", "dask")
+    journal = Journal(folder)
+    model = model_fingerprint(replace(job.model, gpu_id=-1).load().path)
+    # Taken before the work, so that an input that changes during it counts as stale.
+    origins = {
+        file: fingerprint(
+            [file.source.path], file.kind, file.settings, model, job.options, job.format
+        )
+        for file in outputs
+    }
+    notes = {file: journal.find(path, origins[file]) for file, path in outputs.items()}
+    left = {file: path for file, path in outputs.items() if notes[file] is None}
+    if n_finished := len(outputs) - len(left):
+        tell([f"Skipping {n_finished:,} finished outputs."])
+    failures = {}
+    for file, future in _submit(distributed, address, job, left, tell) if left else ():
+        try:
+            n_items, told = future.result()
+        except (InputError, OSError) as error:
+            failures[file] = str(error)
+        except distributed.KilledWorker:
+            failures[file] = "every worker that tried it died, maybe out of memory."
+        except CancelledError:
+            failures[file] = f"the scheduler at {address} dropped it, or has stopped."
+        else:
+            journal.add(outputs[file], origins[file], told)
+            notes[file] = told
+            advance(n_items)
+    for told in filter(None, notes.values()):
+        tell(told)
+    if failures:
+        tell([f"{file.name}: {failures[file]}" for file in left if file in failures])
+        raise InputError(
+            f"{len(failures):,} of {len(outputs):,} files failed. Mend them and run "
+            "again; the finished ones are skipped."
+        )
+
+
+def _submit(
+    distributed: Any, address: str, job: Job, outputs: dict[File, Path], tell: Tell
+) -> Iterator[tuple[File, Any]]:
+    """Each file with its future, as they finish."""
     if Path(job.model.name).exists():
         model = replace(job.model, name=str(Path(job.model.name).resolve()))
         job = replace(job, model=model)
@@ -31,36 +79,41 @@ def run_on_cluster(
         raise InputError(
             f"Can't reach a Dask scheduler at {address}: {error}"
         ) from None
-    failures = []
     with client:
-        tasks = {
-            client.submit(
-                _predict_file,
-                job,
-                replace(source, path=source.path.resolve()),
-                output.resolve(),
-                settings,
-                pure=False,
-            ): source
-            for source, output in outputs.items()
-        }
-        for task in distributed.as_completed(tasks, loop=client.loop):
-            source = tasks.pop(task)
+        pairs = list(outputs.items())
+        futures = client.map(_predict_file, pairs, job=job, cwd=Path.cwd(), pure=False)
+        files = dict(zip(futures, outputs, strict=True))
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        was_idle = False
+        while files:
             try:
-                advance(task.result())
-            except (InputError, OSError, distributed.KilledWorker) as error:
-                failures.append(f"{source.path}: {error}")
-            task.release()
-            remove_drafts(outputs[source])
-    if failures:
-        raise InputError(
-            f"{len(failures)} of {len(outputs)} files failed. Mend them and run again; "
-            f"the finished ones are skipped. The first was {failures[0]}"
-        )
+                future = finished.get(timeout=PATIENCE_SECONDS)
+            except Empty:
+                is_idle = _has_no_workers(client)
+                if is_idle and not was_idle:
+                    tell([f"The scheduler at {address} has no workers. Waiting."])
+                was_idle = is_idle
+            else:
+                yield files.pop(future), future
+                future.release()
 
 
-def _predict_file(job: Job, source: Source, output: Path, settings: Settings) -> int:
+def _has_no_workers(client: Any) -> bool:
+    # If the scheduler is gone, the client soon cancels the futures.
+    with suppress(OSError):
+        return client.status == "running" and not client.nthreads()
+    return False
+
+
+def _predict_file(
+    pair: tuple[File, Path], job: Job, cwd: Path
+) -> tuple[int, list[str]]:
+    """The number of items, and the notes for the user. `cwd` is the user's."""
+    given, output = pair
+    file = replace(given, source=replace(given.source, path=cwd / given.source.path))
     counts: list[int] = []
-    items = read_sources([source], settings, Summary())
-    write_file(run(job, items), output, counts.append)
-    return sum(counts)
+    notes: list[str] = []
+    run_locally(job, [Task((file,), cwd / output)], notes.extend, counts.append)
+    return sum(counts), [note.replace(file.name, given.name) for note in notes]

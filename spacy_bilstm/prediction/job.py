@@ -1,4 +1,4 @@
-"""What a worker does: load the model once, and turn items into formatted text."""
+"""What a worker does: load the model once, and turn items into part of an output."""
 
 import threading
 import uuid
@@ -6,18 +6,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import spacy
 from spacy.language import Language
 
 from ..errors import InputError
-from .conllu import format_conllu
-from .records import Annotator, Item
-from .writers import format_csv, format_jsonl, format_table
+from .formats import FORMATS
+from .records import Annotator, Item, Options
 
-FORMATTERS = {"table": format_table, "conllu": format_conllu, "jsonl": format_jsonl}
-FORMATS = (*FORMATTERS, "csv")
 # Past this many strings, new words are forgotten after each chunk. Doing so from
 # the start would keep the common words out of the tokenizer's cache.
 MAX_NEW_STRINGS = 100_000
@@ -26,41 +23,32 @@ MAX_NEW_STRINGS = 100_000
 _lock = threading.Lock()
 
 
-class Formatted(NamedTuple):
-    text: str
-    n_items: int
-    columns: list[str] | None = None
-
-
 @dataclass(frozen=True)
 class Model:
+    """A pipeline by its name, which is all that another process needs to load it."""
+
     name: str
     gpu_id: int = -1
     # A cluster outlives a run, and the model's files may change between runs.
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+    def load(self) -> Language:
+        return _load_once(self)[0]
+
 
 @dataclass(frozen=True)
 class Job:
     model: Model
+    options: Options
     format: str
-    probabilities: bool = False
-    unknown: bool = False
 
-    def annotator(self) -> Annotator:
-        nlp, _ = _load_once(self.model)
-        return Annotator(nlp, probabilities=self.probabilities, unknown=self.unknown)
-
-    def __call__(self, items: list[Item]) -> Formatted:
+    def __call__(self, items: list[Item]) -> Any:
         with _lock:
             nlp, n_strings = _load_once(self.model)
             is_full = len(nlp.vocab.strings) > n_strings + MAX_NEW_STRINGS
             with nlp.memory_zone() if is_full else nullcontext():
-                records = self.annotator()(items)
-                if self.format == "csv":
-                    columns, text = format_csv(records)
-                    return Formatted(text, len(items), columns)
-                return Formatted(FORMATTERS[self.format](records), len(items))
+                predictions = Annotator(nlp, self.options)(items)
+                return FORMATS[self.format].make_part(predictions)
 
 
 def load_model(name: str, gpu_id: int = -1) -> Language:

@@ -1,64 +1,98 @@
 """Run a job on this machine, in the input's order and in constant memory."""
 
+import multiprocessing
+import os
 import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from pathlib import Path
-from typing import TextIO
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import closing
+from typing import Any
 
 from ..errors import InputError
-from ..output import atomic_path
 from .inputs import chunks
-from .job import Formatted, Job
+from .job import Job
 from .records import Item
-from .writers import csv_lines
+from .tasks import Task, Tell
+
+# The chunks of all the tasks form one stream, with an empty chunk after each task.
+Chunk = list[Item]
+Results = Generator[tuple[int, Any], None, None]
 
 
-def run(job: Job, items: Iterable[Item], n_process: int = 1) -> Iterator[Formatted]:
+def run_locally(
+    job: Job,
+    tasks: list[Task],
+    tell: Tell,
+    advance: Callable[[int], object],
+    n_process: int = 1,
+) -> None:
+    def read() -> Iterator[Chunk]:
+        for task in tasks:
+            yield from chunks(task.read(job.format, tell))
+            yield []
+
+    def parts_of_one_task() -> Iterator[Any]:
+        for n_items, part in results:
+            if not n_items:
+                return
+            yield part
+            advance(n_items)
+
     if n_process == 1:
-        yield from map(job, chunks(items))
-        return
-    # Workers hand back text: rebuilding Docs here would be the bottleneck.
-    pool = ProcessPoolExecutor(n_process, initializer=_leave_interrupts_to_parent)
-    pending: deque[Future[Formatted]] = deque()
+        results: Results = ((len(chunk), chunk and job(chunk)) for chunk in read())
+    else:
+        results = _in_pool(job, read(), n_process)
+    with closing(results):
+        for task in tasks:
+            try:
+                task.write(job.format, parts_of_one_task())
+            except BrokenExecutor:
+                raise InputError(
+                    f"A worker process died while making {task}. If memory ran out, "
+                    "lower --n-process."
+                ) from None
+
+
+def _in_pool(job: Job, stream: Iterable[Chunk], n_process: int) -> Results:
+    # Workers hand back formatted parts: rebuilding Docs here would be the bottleneck.
+    pool = ProcessPoolExecutor(n_process, initializer=_follow_parent)
+    pending: deque[tuple[int, Future[Any] | None]] = deque()
+
+    def oldest() -> tuple[int, Any]:
+        n_items, future = pending.popleft()
+        return n_items, future and future.result()
+
+    def submitted() -> Iterator[tuple[int, Future[Any] | None]]:
+        try:
+            for chunk in stream:
+                yield len(chunk), pool.submit(job, chunk) if chunk else None
+        except (InputError, OSError, BrokenExecutor) as error:
+            # It waits its turn, so that the outputs before it are finished.
+            failure: Future[Any] = Future()
+            failure.set_exception(error)
+            yield 0, failure
+
     try:
-        for chunk in chunks(items):
-            pending.append(pool.submit(job, chunk))
-            if len(pending) > 3 * n_process:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        for entry in submitted():
+            pending.append(entry)
+            if len(pending) > 4 * n_process:
+                yield oldest()
+        while pending:
+            yield oldest()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def write(
-    results: Iterable[Formatted], file: TextIO, advance: Callable[[int], object]
-) -> None:
-    columns = None
-    for result in results:
-        if result.columns and columns is None:
-            columns = result.columns
-            file.write(csv_lines([columns]))
-        if result.columns != columns:
-            raise InputError(
-                f"The inputs have different columns, {columns} and {result.columns}, "
-                "so they don't fit one CSV. Write JSON Lines, or to a folder."
-            )
-        file.write(result.text)
-        advance(result.n_items)
-
-
-def write_file(
-    results: Iterable[Formatted], path: Path, advance: Callable[[int], object]
-) -> None:
-    with (
-        atomic_path(path) as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
-    ):
-        write(results, file, advance)
-
-
-def _leave_interrupts_to_parent() -> None:
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it ends, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,133 +1,224 @@
 """A pipeline's predictions as plain data, which the output formats share."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..analysis.outputs import Output, annotate_with_confidence, outputs_of
 from ..arrays import Floats
 from ..corpus.items import Sentence, Text
 from ..errors import InputError
-from ..pipeline.confidence import annotate_with_confidence, head_components
 from ..pipeline.scorers import chosen_labels
-from ..pipeline.tagger import BiLSTMTagger
+from .words import Words
 
 Item = Sentence | Text
+Columns = dict[str, list[Any]]
 
 FIELDS = ("tag", "pos", "morph", "lemma")
 DIGITS = 4
 
 
-@dataclass
-class Record:
-    """One input and its predictions.
+@dataclass(frozen=True)
+class Options:
+    """What to write besides the labels. docs/commands.md describes each option."""
 
-    words: a value for each token that is not whitespace, by the column's name
-    whole: the values for the text as a whole
+    probabilities: bool = False
+    unknown: bool = False
+    top: int | None = None
+    min_probability: float | None = None
+
+
+@dataclass
+class Predictions:
+    """What was predicted for a chunk of items.
+
+    for_words: columns with a value for each word of the chunk
+    for_spans: columns with a list of entities or sentences for each item
+    for_texts: columns with a value for each item
     """
 
-    item: Item
-    doc: Doc
-    words: dict[str, list[Any]] = field(default_factory=dict)
-    whole: dict[str, Any] = field(default_factory=dict)
+    items: list[Item]
+    docs: list[Doc]
+    for_words: Columns = field(default_factory=dict)
+    for_spans: Columns = field(default_factory=dict)
+    for_texts: Columns = field(default_factory=dict)
 
-    @property
-    def row(self) -> dict[str, Any]:
-        """The input's own columns."""
-        if isinstance(self.item, Sentence):
-            return {"text": self.doc.text.rstrip()}
-        return self.item.row or {"text": self.item.text}
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.docs)
+
+    def for_items(self) -> Columns:
+        """All the columns, with a value for each item."""
+        lists = {name: self.words.by_doc(v) for name, v in self.for_words.items()}
+        return lists | self.for_spans | self.for_texts
+
+
+def is_blank(item: Item) -> bool:
+    return not (item.text if isinstance(item, Text) else "".join(item.words)).strip()
+
+
+def own_columns(item: Item) -> dict[str, Any]:
+    """The columns that an item came with."""
+    if isinstance(item, Text):
+        return item.row or {"text": item.text}
+    spaces = item.spaces or [True] * len(item.words)
+    spaced = [w + " " if s else w for w, s in zip(item.words, spaces, strict=True)]
+    others = {"conllu": "\n".join(item.lines)} if item.lines else item.columns
+    return {"text": "".join(spaced).rstrip(), **others}
+
+
+def predicted_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Names for the predictions' columns that the input has not taken."""
+    used, chosen = set(taken), []
+    for name in names:
+        key = f"predicted_{name}"
+        while key in used:
+            key += "_new"
+        used.add(key)
+        chosen.append(key)
+    return chosen
+
+
+def rows_of(items: list[Item], columns: Columns) -> Iterator[dict[str, Any]]:
+    """Each item's own columns, and then its predictions."""
+    usual = predicted_names(columns, ())
+    for item, *values in zip(items, *columns.values(), strict=True):
+        own = own_columns(item)
+        names = usual if own.keys().isdisjoint(usual) else predicted_names(columns, own)
+        yield own | dict(zip(names, values, strict=True))
 
 
 class Annotator:
-    def __init__(self, nlp: Language, *, probabilities: bool, unknown: bool) -> None:
-        self.nlp = nlp
-        self.probabilities = probabilities
-        heads = head_components(nlp)
-        if unknown and not heads:
-            raise InputError("--unknown needs a model with a spacy-bilstm component.")
-        self.unknown_words = heads[0].unknown_words if unknown else None
-        assigned: set[str] = set()
-        self.classifiers: list[Any] = []
-        for name, component in nlp.pipeline:
-            assigns = nlp.get_pipe_meta(name).assigns
-            if isinstance(component, BiLSTMTagger):
-                assigns = [f"token.{learned}" for learned in component.label_data]
-            if "doc.cats" in assigns:
-                self.classifiers.append(component)
-            assigned.update(assigns)
-        self.fields = [name for name in FIELDS if f"token.{name}" in assigned]
-        self.has_entities = "doc.ents" in assigned
-        self.labels_words = bool(self.fields or self.has_entities)
-        if not (self.labels_words or self.classifiers):
+    def __init__(self, nlp: Language, options: Options) -> None:
+        self.nlp, self.options = nlp, options
+        outputs = outputs_of(nlp)
+        if not outputs:
             raise InputError(
-                "The model has no tagger, entity recognizer or classifier."
+                "The model predicts no sentences, tags, lemmas, entities or classes."
             )
+        self.names = {output.name for output in outputs}
+        self.classifiers = [output for output in outputs if output.name == "cats"]
+        self.labels_words = bool(self.names - {"cats"})
+        if (options.top or options.min_probability) and not self.classifiers:
+            raise InputError("--top and --min-probability need a text classifier.")
+        finders = (getattr(o.component, "unknown_words", None) for o in outputs)
+        self.unknown_words = next(filter(None, finders), None)
+        if options.unknown and not self.unknown_words:
+            raise InputError("--unknown needs a model with a spacy-bilstm component.")
 
-    def __call__(self, items: list[Item]) -> list[Record]:
+    def __call__(self, items: list[Item]) -> Predictions:
         docs = [
             self.nlp.make_doc(item.text)
             if isinstance(item, Text)
             else Doc(self.nlp.vocab, words=item.words, spaces=item.spaces)
             for item in items
         ]
-        if self.probabilities:
+        confidences = []
+        if self.options.probabilities:
             confidences = annotate_with_confidence(self.nlp, docs)
         else:
-            docs, confidences = list(self.nlp.pipe(docs)), [{}] * len(docs)
-        return list(map(self._record, items, docs, confidences))
-
-    def _record(self, item: Item, doc: Doc, confidences: dict[str, Floats]) -> Record:
-        record = Record(item, doc)
-        if self.labels_words or self.unknown_words:
-            record.words = self._word_columns(doc, confidences)
-        if self.has_entities:
-            record.whole["entities"] = [
-                {
-                    "text": entity.text,
-                    "label": entity.label_,
-                    "start": entity.start_char,
-                    "end": entity.end_char,
-                }
-                for entity in doc.ents
-            ]
-        for component in self.classifiers:
-            prefix = f"{component.name}_" if len(self.classifiers) > 1 else ""
-            cats = {label: doc.cats[label] for label in component.labels}
-            if component.multi_label:
-                threshold = component.cfg["threshold"]
-                record.whole[f"{prefix}labels"] = chosen_labels(cats, threshold)
-            else:
-                [label] = chosen_labels(cats, None)
-                record.whole[f"{prefix}label"] = label
-                record.whole[f"{prefix}probability"] = round(cats[label], DIGITS)
-            if self.probabilities:
-                for label, value in cats.items():
-                    record.whole[f"{prefix}probability_{label}"] = round(value, DIGITS)
-        return record
+            docs = list(self.nlp.pipe(docs))
+        predictions = Predictions(items, docs)
+        if self.labels_words or self.options.unknown:
+            predictions.for_words = self._word_columns(predictions, confidences)
+            predictions.for_spans = self._span_columns(predictions)
+        for item, doc in zip(items, docs, strict=True) if self.classifiers else ():
+            # spaCy's own classifiers have a class even for no text.
+            if is_blank(item):
+                doc.cats = {}
+        for output in self.classifiers:
+            prefix = f"{output.component.name}_" if len(self.classifiers) > 1 else ""
+            for name, values in self._class_columns(output, docs).items():
+                predictions.for_texts[prefix + name] = values
+        return predictions
 
     def _word_columns(
-        self, doc: Doc, confidences: dict[str, Floats]
-    ) -> dict[str, list[Any]]:
-        table = doc.to_array(["IS_SPACE", "ORTH", *self.fields])
-        is_word = table[:, 0] == 0
-        string = doc.vocab.strings.__getitem__
-        columns: dict[str, list[Any]] = {
-            name: list(map(string, hashes))
-            for name, hashes in zip(
-                ["word", *self.fields], table[is_word, 1:].T.tolist(), strict=True
+        self, predictions: Predictions, confidences: list[dict[str, Floats]]
+    ) -> Columns:
+        words = predictions.words
+        columns: Columns = {"word": words.forms}
+        columns |= {k: words.strings(k.upper()) for k in FIELDS if k in self.names}
+        if "ents" in self.names:
+            types = words.strings("ENT_TYPE")
+            tags = columns["entity"] = [f"I-{k}" if k else "O" for k in types]
+            for start, _ in (span for spans in words.entities for span in spans):
+                tags[start] = f"B-{types[start]}"
+        for name in confidences[0] if confidences else ():
+            values = words.select([found[name] for found in confidences])
+            column = "entity" if name == "ents" else name
+            columns[f"{column}_probability"] = (
+                values.astype(float).round(DIGITS).tolist()
             )
-        }
-        if self.has_entities:
-            columns["entity"] = [
-                f"{token.ent_iob_}-{token.ent_type_}" if token.ent_type else "O"
-                for token in doc
-                if not token.is_space
-            ]
-        for kind, values in confidences.items():
-            rounded = values[is_word].astype(float).round(DIGITS)
-            columns[f"{kind}_probability"] = rounded.tolist()
-        if self.unknown_words:
-            columns["unknown"] = self.unknown_words(doc)[is_word].tolist()
+        if self.options.unknown and self.unknown_words:
+            flags = [self.unknown_words(doc) for doc in predictions.docs]
+            columns["unknown"] = words.select(flags).tolist()
+        if "sent_start" in self.names:
+            numbers = columns["sentence"] = []
+            for spans in words.sentences:
+                for number, (start, end) in enumerate(spans, 1):
+                    numbers += [number] * (end - start)
         return columns
+
+    def _span_columns(self, predictions: Predictions) -> Columns:
+        words, columns = predictions.words, {}
+        if "ents" in self.names:
+            columns["entities"] = list(_entities(words, predictions.for_words))
+        if "sent_start" in self.names:
+            columns["sentences"] = [
+                [{"text": text, "start": start, "end": end} for text, start, end in doc]
+                for doc in words.describe(words.sentences)
+            ]
+        return columns
+
+    def _class_columns(self, output: Output, docs: list[Doc]) -> Columns:
+        least, top = self.options.min_probability, self.options.top
+        scores = [
+            {k: float(doc.cats[k]) for k in output.labels if k in doc.cats}
+            for doc in docs
+        ]
+        columns: Columns = {}
+        if output.threshold is None:
+            best = [max(cats, key=cats.__getitem__, default="") for cats in scores]
+            pairs = list(zip(scores, best, strict=True))
+            columns["label"] = [
+                label if cats and cats[label] >= (least or 0) else None
+                for cats, label in pairs
+            ]
+            columns["probability"] = [_round(cats.get(label)) for cats, label in pairs]
+        else:
+            threshold = output.threshold if least is None else least
+            columns["labels"] = [chosen_labels(cats, threshold) for cats in scores]
+        if top:
+            ranked = [_best(cats, top, least or 0) for cats in scores]
+            columns["top_labels"] = [list(cats) for cats in ranked]
+            columns["top_probabilities"] = [[*map(_round, c.values())] for c in ranked]
+        for label in output.labels if self.options.probabilities else ():
+            columns[f"probability_{label}"] = [_round(c.get(label)) for c in scores]
+        return columns
+
+
+def _entities(words: Words, columns: Columns) -> Iterator[list[dict[str, Any]]]:
+    probabilities = columns.get("entity_probability")
+    for spans, found in zip(
+        words.entities, words.describe(words.entities), strict=True
+    ):
+        entities = []
+        for (first, last), (text, start, end) in zip(spans, found, strict=True):
+            label = columns["entity"][first].removeprefix("B-")
+            entities.append({"text": text, "label": label, "start": start, "end": end})
+            if probabilities:
+                entities[-1]["probability"] = min(probabilities[first:last])
+        yield entities
+
+
+def _best(cats: dict[str, float], count: int, least: float) -> dict[str, float]:
+    labels = sorted(cats, key=cats.__getitem__, reverse=True)[:count]
+    return {label: cats[label] for label in labels if cats[label] >= least}
+
+
+def _round(probability: float | None) -> float | None:
+    return None if probability is None else round(probability, DIGITS)

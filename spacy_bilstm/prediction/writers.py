@@ -1,83 +1,87 @@
-"""Format records as a table, CSV or JSON Lines. `conllu` has the fourth format."""
+"""Format predictions for a terminal, as JSON Lines, or as spaCy's Docs."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
 
-from wasabi import table
+from spacy.tokens import DocBin
 
-from ..corpus.items import Sentence
-from .records import Record
+from .records import FIELDS, Predictions, own_columns, rows_of
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+# The columns for words that a Doc has attributes for.
+IN_DOC = ("word", *FIELDS, "entity", "sentence")
+MAX_WIDTH = 200
+
+as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
-def flatten(record: Record) -> dict[str, Any]:
-    """The input's columns, then the predictions under names that are still free."""
-    row = dict(record.row)
-    if isinstance(record.item, Sentence):
-        if record.item.lines:
-            row["conllu"] = "\n".join(record.item.lines)
-        else:
-            row |= record.item.columns
-    for name, value in {**record.words, **record.whole}.items():
-        key = f"predicted_{name}"
-        while key in row:
-            key += "_new"
-        row[key] = value
-    return row
+class Docs(DocBin):
+    """spaCy pickles a DocBin by compressing it, and then drops its user data."""
+
+    def __init__(self) -> None:
+        super().__init__(store_user_data=True)
 
 
-def format_jsonl(records: list[Record]) -> str:
-    return "".join(json.dumps(flatten(r), ensure_ascii=False) + "\n" for r in records)
+def format_jsonl(predictions: Predictions) -> str:
+    rows = rows_of(predictions.items, predictions.for_items())
+    return "\n".join([*map(as_json, rows), ""])
 
 
-def format_csv(records: list[Record]) -> tuple[list[str], str]:
-    """The columns' names, and the rows. Every record must have the same columns."""
-    rows = [flatten(record) for record in records]
-    return list(rows[0]), csv_lines(row.values() for row in rows)
+def format_table(predictions: Predictions) -> str:
+    if predictions.for_words:
+        blocks = _word_tables(predictions)
+    else:
+        blocks = (
+            [f"{printable(k)}: {printable(v)}" for k, v in own_columns(item).items()]
+            for item in predictions.items
+        )
+    names = [printable(name.upper()) for name in predictions.for_texts]
+    lines = []
+    for block, *values in zip(blocks, *predictions.for_texts.values(), strict=True):
+        lines += block
+        lines += [f"{k}: {printable(v)}" for k, v in zip(names, values, strict=True)]
+        lines.append("")
+    return "\n".join([*lines, ""])
 
 
-def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(map(_spreadsheet_text, row) for row in rows)
-    return buffer.getvalue()
+def format_docs(predictions: Predictions) -> Docs:
+    others = {k: v for k, v in predictions.for_words.items() if k not in IN_DOC}
+    columns = {name: predictions.words.by_doc(v) for name, v in others.items()}
+    rows = rows_of(predictions.items, columns | predictions.for_texts)
+    docs = Docs()
+    for doc, row in zip(predictions.docs, rows, strict=True):
+        doc.user_data["row"] = _storable(row)
+        docs.add(doc)
+    return docs
 
 
-def format_table(records: list[Record]) -> str:
-    parts = []
-    for record in records:
-        lines = []
-        if record.words:
-            rows = [
-                list(map(printable, r))
-                for r in zip(*record.words.values(), strict=True)
-            ]
-            names = [name.upper() for name in record.words]
-            shown = table(rows, header=names, divider=True, max_col=200) if rows else ""
-            lines = [line.rstrip() for line in shown.strip("\n").split("\n")]
-        whole = {k: v for k, v in record.whole.items() if k != "entities"}
-        if not record.words:
-            whole = {**record.row, **{k.upper(): v for k, v in whole.items()}}
-        lines += [f"{printable(name)}: {printable(v)}" for name, v in whole.items()]
-        parts.append("\n".join(lines) + "\n\n")
-    return "".join(parts)
+def write_text(parts: Iterable[str], file: BinaryIO) -> None:
+    for text in parts:
+        # JSON input can hold half of a surrogate pair, and this writes it as JSON does.
+        file.write(text.encode(errors="backslashreplace"))
+        file.flush()
+
+
+def write_docs(parts: Iterable[Docs], file: BinaryIO) -> None:
+    docs = Docs()
+    for part in parts:
+        docs.merge(part)
+    file.write(docs.to_bytes())
 
 
 def as_string(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        # Spaces read best, but only JSON can hold a part that has one.
-        joined = " ".join(value)
-        if joined.split(" ") == value or not value:
-            return joined
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        # Spaces read best, but only JSON can hold a number, or a part with a space.
+        with suppress(TypeError):
+            joined = " ".join(value)
+            if joined.count(" ") == len(value) - 1 or not value:
+                return joined
+    return "" if value is None else as_json(value)
 
 
 def printable(value: Any) -> str:
@@ -85,7 +89,29 @@ def printable(value: Any) -> str:
     return CONTROL.sub(" ", as_string(value))
 
 
-def _spreadsheet_text(value: Any) -> str:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    text = as_string(value)
-    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+def _storable(row: dict[str, Any]) -> Any:
+    """A DocBin can't hold a date, half a character or a very long number."""
+    encoded = as_json(row).encode(errors="replace")
+    return json.loads(encoded, parse_int=lambda x: int(x) if len(x) < 19 else x)
+
+
+def _word_tables(predictions: Predictions) -> Iterator[list[str]]:
+    """A table for each item, with an empty line between its sentences."""
+    columns = {}
+    for name, values in predictions.for_words.items():
+        if name != "sentence":
+            shown = {value: printable(value) for value in set(values)}
+            columns[name.upper()] = list(map(shown.__getitem__, values))
+    lengths = {name: list(map(len, cells)) for name, cells in columns.items()}
+    rows = list(zip(*columns.values(), strict=True))
+    words = predictions.words
+    for (first, last), sentences in zip(words.bounds, words.sentences, strict=True):
+        widths = [
+            min(max([len(name), *values[first:last]]), MAX_WIDTH)
+            for name, values in lengths.items()
+        ]
+        layout = "   ".join(f"%-{width}s" for width in widths)
+        table = [layout % tuple(columns), "   ".join("-" * width for width in widths)]
+        for start, end in sentences:
+            table += [*map(layout.__mod__, rows[start:end]), ""]
+        yield list(map(str.rstrip, table[:-1])) if sentences else [""]

@@ -1,21 +1,18 @@
+"""What `predict` writes, in each format."""
+
 import csv
 import io
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 
 import conllu
+import openpyxl
 import pytest
+import spacy
+from spacy.tokens import DocBin
 
-from spacy_bilstm.prediction import inputs, job
-from tests.helpers import EXAMPLES, bilstm
-
-
-def records(text):
-    return [json.loads(line) for line in text.splitlines()]
+from spacy_bilstm.prediction import inputs, spreadsheets
+from tests.cli.helpers import messages, records
+from tests.helpers import bilstm, examples_for
 
 
 def test_text_gives_a_table_from_the_ready_pipeline():
@@ -25,7 +22,7 @@ def test_text_gives_a_table_from_the_ready_pipeline():
     assert "\x1b" not in "".join(lines)
 
 
-@pytest.mark.parametrize("format", job.FORMATS)
+@pytest.mark.parametrize("format", ["table", "conllu", "jsonl", "csv"])
 def test_every_component_in_every_format(saved, kind, format):
     options = ["--format", format, "--probabilities", "--unknown"]
     output = bilstm(
@@ -86,87 +83,237 @@ def test_entities_have_offsets(saved, write):
     ]
 
 
-def test_processes_and_memory_zones_change_nothing(saved, monkeypatch):
-    arguments = ["predict", "-m", saved("bilstm_encoder"), EXAMPLES / "train.iob"]
-    expected = bilstm(*arguments)
-    monkeypatch.setattr(inputs, "CHUNK_ITEMS", 3)
-    monkeypatch.setattr(job, "MAX_NEW_STRINGS", -1)
-    assert bilstm(*arguments, "--n-process", 2) == expected
-    assert len(conllu.parse(expected)) == 40
+@pytest.fixture
+def blank_with(tmp_path):
+    """Saves a pipeline of one of spaCy's own components."""
+
+    def save(factory, prepare=lambda nlp, component: None, **config):
+        nlp = spacy.blank("en")
+        prepare(nlp, nlp.add_pipe(factory, config=config))
+        nlp.to_disk(tmp_path / factory)
+        return tmp_path / factory
+
+    return save
 
 
-def test_files_with_other_columns_go_to_a_folder_but_not_to_one_csv(
-    saved, write, tmp_path
+def rows(path):
+    if path.suffix == ".xlsx":
+        sheet = openpyxl.load_workbook(path).active
+        return [[cell or "" for cell in row] for row in sheet.values]
+    return list(csv.reader(io.StringIO(path.read_text())))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("chunk_items", [1, 1000])
+def test_rows_with_other_keys_make_one_table(
+    saved, write, tmp_path, monkeypatch, suffix, chunk_items
 ):
-    write("in/a.csv", "text,x\none,1\n")
-    write("in/b.csv", "text,y\ntwo,2\n")
-    arguments = ["predict", "-m", saved("cbow_textcat"), tmp_path / "in", "-o"]
-    assert "different columns" in bilstm(*arguments, tmp_path / "all.csv", fails=True)
-    bilstm(*arguments, tmp_path / "out")
-    assert (tmp_path / "out" / "b.csv").read_text().startswith("text,y,predicted_label")
+    monkeypatch.setattr(inputs, "CHUNK_ITEMS", chunk_items)
+    lines = [
+        {"id": "a", "text": "one"},
+        {"text": "two", "id": "b"},
+        {"text": "three"},
+        {"predicted_label": "mine", "text": "four", "id": "d"},
+    ]
+    first = write("a.jsonl", "\n".join(map(json.dumps, lines)))
+    second = write("b.csv", "text,y\nfive,2\n")
+    output = tmp_path / f"all.{suffix}"
+    bilstm("predict", "-m", saved("cbow_textcat"), first, second, "-o", output)
+    table = rows(output)
+    assert [row[:4] for row in table] == [
+        ["id", "text", "predicted_label", "y"],
+        ["a", "one", "", ""],
+        ["b", "two", "", ""],
+        ["", "three", "", ""],
+        ["d", "four", "mine", ""],
+        ["", "five", "", "2"],
+    ]
+    assert table[0][4:] == ["predicted_label_new", "predicted_probability"]
+    assert all(row[4] and float(row[5]) for row in table[1:])
 
 
-def test_an_interrupted_run_leaves_the_earlier_output(saved, write, tmp_path):
-    output = write("out/a.jsonl", "earlier")
-    command = [
-        "-m",
-        "spacy",
-        "bilstm",
+def test_xlsx_has_texts_as_text_and_numbers_as_numbers(saved, write, tmp_path):
+    texts = ["=1+1", "#N/A", "007", "-5", "a\x1bb", "_x0041_"]
+    lines = [json.dumps({"=id": 10**17 + 1, "n": 3, "text": text}) for text in texts]
+    source, output = write("a.jsonl", "\n".join(lines)), tmp_path / "a.xlsx"
+    bilstm("predict", "-m", saved("cbow_textcat"), source, "-o", output)
+    header, *body = openpyxl.load_workbook(output).active.rows
+    assert {cell.data_type for cell in header} == {"s"}
+    assert {"".join(cell.data_type for cell in row) for row in body} == {"snssn"}
+    assert body[0][0].value == "100000000000000001"
+    assert [openpyxl.utils.escape.unescape(row[2].value) for row in body][:5] == texts[
+        :5
+    ]
+
+
+def test_what_xlsx_cannot_hold_is_refused(saved, tmp_path, monkeypatch):
+    arguments = ["predict", "-m", saved("cbow_textcat"), "-o", tmp_path / "a.xlsx"]
+    assert "32,767 characters" in bilstm(*arguments, stdin="long " * 7000, fails=True)
+    monkeypatch.setattr(spreadsheets, "MAX_ROWS", 2)
+    assert "at most 2 rows" in bilstm(*arguments, stdin="a\nb\n", fails=True)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("n_process", [1, 2])
+def test_spacy_output_has_the_docs_and_the_rows(
+    trained, saved, write, tmp_path, n_process
+):
+    texts = ["The train from  Oslo arrived late.", ""]
+    lines = [json.dumps({"id": 7, "big": 10**30, "text": text}) for text in texts]
+    source, output = write("a.jsonl", "\n".join(lines)), tmp_path / "a.spacy"
+    model = saved("bilstm_encoder")
+    bilstm("predict", "-m", model, source, "-o", output, "--n-process", n_process)
+    docs = list(DocBin().from_disk(output).get_docs(spacy.blank("en").vocab))
+    expected = trained("bilstm_encoder").pipe(texts)
+    assert [doc.to_json() for doc in docs] == [doc.to_json() for doc in expected]
+    assert docs[0].user_data["row"] == {"id": 7, "big": str(10**30), "text": texts[0]}
+
+
+def test_an_empty_input_gives_files_that_open(saved, tmp_path):
+    for name in ("a.xlsx", "a.spacy"):
+        bilstm("predict", "-m", saved("cbow_textcat"), "-o", tmp_path / name, stdin="")
+    assert rows(tmp_path / "a.xlsx") == []
+    assert len(DocBin().from_disk(tmp_path / "a.spacy")) == 0
+
+
+def test_empty_texts_that_conllu_cannot_hold_are_counted(saved, write):
+    source = write("a.csv", "id,text\n1,Hello\n2,\n3, \n")
+    told = messages("predict", "-m", saved("bilstm_tagger"), source, "--format=conllu")
+    assert "skipped 2: an empty text" in told
+    assert f"{source}, line 3" in told
+
+
+def test_conllu_sorts_features_ignoring_case(blank_with):
+    def prepare(nlp, morphologizer):
+        morphologizer.add_label("Case=Acc|NumType=Card|Number=Ptan|POS=NUM")
+        nlp.initialize()
+
+    output = bilstm(
+        "predict", "-m", blank_with("morphologizer", prepare), stdin="1960s"
+    )
+    assert "\tCase=Acc|Number=Ptan|NumType=Card\t" in output
+
+
+def test_conllu_grows_in_step_with_a_row(blank_with, write):
+    model = blank_with("sentencizer")
+    sizes = []
+    for n in (100, 1000):
+        row = {"notes": "x" * 10 * n, "id": 7, "text": "It works. " * n}
+        source = write("a.jsonl", json.dumps(row))
+        output = bilstm("predict", "-m", model, source, "--format", "conllu")
+        sizes.append(len(output))
+    assert sizes[1] < 10.5 * sizes[0]
+    sentences = conllu.parse(output)
+    assert [s.metadata["id"] for s in sentences] == ["7"] * 1000
+    assert sentences[0].metadata["notes"] == row["notes"]
+
+
+def test_predicting_on_conllu_output_again_adds_nothing(saved, write):
+    arguments = [
         "predict",
         "-m",
-        saved("cbow_textcat"),
-        "-o",
-        output,
+        saved("bilstm_textcat"),
+        "--format=conllu",
+        "--unknown",
     ]
-    with subprocess.Popen([sys.executable, *command], stdin=subprocess.PIPE) as process:
-        while len(os.listdir(output.parent)) == 1 and process.poll() is None:
-            time.sleep(0.05)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(30) != 0
-    assert [path.read_text() for path in output.parent.iterdir()] == ["earlier"]
+    once = bilstm(*arguments, stdin="I love this zorb.\n")
+    twice = bilstm(*arguments, write("a.conllu", once))
+    assert sorted(twice.splitlines()) == sorted(once.splitlines())
 
 
-def test_a_cluster_survives_a_dying_worker_and_skips_finished_files(
-    saved, write, tmp_path
-):
-    distributed = pytest.importorskip("distributed")
-    for i in range(6):
-        write(
-            f"in/{i}.txt", "".join(f"I love kettle {i} no. {j}\n" for j in range(4000))
+def test_a_sentence_splitter_alone(blank_with, tmp_path):
+    arguments = ["predict", "-m", blank_with("sentencizer")]
+    text = " Hi there.  Go\tnow!"
+    [row] = records(bilstm(*arguments, "--text", text, "--format", "jsonl"))
+    assert row["predicted_sentence"] == [1, 1, 1, 2, 2, 2]
+    assert row["predicted_sentences"] == [
+        {"text": "Hi there.", "start": 1, "end": 10},
+        {"text": "Go\tnow!", "start": 12, "end": 19},
+    ]
+    assert ".\n\nGo" in bilstm(*arguments, "--text", text)
+    DocBin(docs=[spacy.blank("en")(text)]).to_disk(tmp_path / "a.spacy")
+    for given in (["--text", text], [tmp_path / "a.spacy"]):
+        sentences = conllu.parse(bilstm(*arguments, *given, "--format", "conllu"))
+        assert [s.metadata["text"] for s in sentences] == ["Hi there.", "Go now!"]
+
+
+def test_adjacent_entities_and_those_with_whitespace(blank_with):
+    def prepare(nlp, ruler):
+        ruler.add_patterns(
+            [{"label": "A", "pattern": text} for text in ("Oslo", "New  York")]
         )
-    arguments = ["predict", "-m", saved("bilstm_tagger"), tmp_path / "in", "-o"]
-    bilstm(*arguments, tmp_path / "serial")
-    out, killed = tmp_path / "out", tmp_path / "killed"
 
-    def die_in_the_middle_of_a_file():
-        """The first worker to write a chunk is killed before it finishes the file."""
-        import pathlib
+    model = blank_with("entity_ruler", prepare)
+    options = ["--format", "jsonl"]
+    stdin = "Oslo Oslo\n\nin New  York\n"
+    found = records(bilstm("predict", "-m", model, *options, stdin=stdin))
+    assert [row["predicted_entity"] for row in found] == [
+        ["B-A", "B-A"],
+        [],
+        ["O", "B-A", "I-A"],
+    ]
+    assert [[e["text"] for e in row["predicted_entities"]] for row in found] == [
+        ["Oslo", "Oslo"],
+        [],
+        ["New  York"],
+    ]
 
-        from spacy_bilstm.prediction import local
 
-        def chunks(items, original=local.chunks):
-            for i, chunk in enumerate(original(items)):
-                if i == 2 and not pathlib.Path(killed).exists():
-                    pathlib.Path(killed).touch()
-                    os.kill(os.getpid(), signal.SIGKILL)
-                yield chunk
+@pytest.mark.parametrize("kind", ["textcat", "bilstm_textcat"])
+@pytest.mark.parametrize("suffix", ["", "_multilabel"])
+def test_a_text_gets_a_class_and_an_empty_one_does_not(saved, blank_with, kind, suffix):
+    def prepare(nlp, _):
+        nlp.initialize(lambda: examples_for(nlp, "csv"))
 
-        local.chunks = chunks
+    kind += suffix
+    model = saved(kind) if "bilstm" in kind else blank_with(kind, prepare)
+    stdin = "I love it\n\n \t\n"
+    full, *empty = records(
+        bilstm("predict", "-m", model, "--probabilities", stdin=stdin)
+    )
+    cats = spacy.load(model)("I love it").cats
+    assert full["predicted_probability_positive"] == round(cats["positive"], 4)
+    if suffix:
+        assert full["predicted_labels"] == [k for k, v in cats.items() if v >= 0.5]
+    else:
+        assert full["predicted_label"] == max(cats, key=cats.get)
+    for row in empty:
+        assert row.keys() == full.keys()
+        assert [v for k, v in row.items() if k != "text" and v not in (None, [])] == []
 
-    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", **settings) as cluster:
-        with distributed.Client(cluster) as client:
-            client.run(die_in_the_middle_of_a_file)
-        arguments += [out, "--scheduler", cluster.scheduler_address]
-        bilstm(*arguments)
-        assert killed.exists()
-        actual, expected = (
-            {path.name: path.read_text() for path in folder.iterdir()}
-            for folder in (out, tmp_path / "serial")
-        )
-        assert actual == expected
-        (out / "0.txt.conllu").write_text("finished")
-        (out / "1.txt.conllu").unlink()
-        bilstm(*arguments)
-    assert (out / "0.txt.conllu").read_text() == "finished"
-    assert (out / "1.txt.conllu").read_text() == expected["1.txt.conllu"]
+
+@pytest.mark.parametrize("kind", ["bilstm_textcat", "bilstm_textcat_multilabel"])
+def test_top_and_min_probability(trained, saved, kind):
+    text = "The zebra is a kettle."
+    cats = trained(kind)(text).cats
+    best, second = sorted(cats, key=cats.get, reverse=True)[:2]
+
+    def predict(*options):
+        [row] = records(bilstm("predict", "-m", saved(kind), *options, stdin=text))
+        return {name.removeprefix("predicted_"): value for name, value in row.items()}
+
+    row = predict("--top", 2)
+    assert row["top_labels"] == [best, second]
+    assert row["top_probabilities"] == pytest.approx(
+        [cats[best], cats[second]], abs=1e-4
+    )
+    assert predict("--top", 1)["top_labels"] == [best]
+    row = predict("--top", 9, "--min-probability", (cats[best] + cats[second]) / 2)
+    assert row["top_labels"] == [best] == row.get("labels", [row.get("label")])
+    row = predict("--min-probability", (cats[best] + 1) / 2)
+    assert row.get("labels") == [] or (row["label"], bool(row["probability"])) == (
+        None,
+        True,
+    )
+
+
+def test_a_dash_among_files_is_standard_input(saved, write, tmp_path):
+    source = write("s.txt", "from a file\n")
+    arguments = ["predict", "-m", saved("cbow_textcat"), source, "-"]
+    found = records(bilstm(*arguments, stdin="from a pipe\n"))
+    assert [(row["file"], row["text"]) for row in found] == [
+        (str(source), "from a file"),
+        ("standard input", "from a pipe"),
+    ]
+    bilstm(*arguments, "-o", tmp_path / "out", stdin="from a pipe\n")
+    assert "from a pipe" in (tmp_path / "out" / "stdin.jsonl").read_text()
