@@ -1,7 +1,8 @@
 """`spacy bilstm convert`."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
-from itertools import repeat
+from itertools import chain, repeat, tee
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,10 @@ from .options import (
     Header,
     InputFormat,
     LabelColumn,
+    LabelNames,
     LabelSeparator,
+    Quotes,
+    Sheet,
     TextColumn,
 )
 
@@ -29,6 +33,9 @@ def convert(
     input_format: InputFormat = None,
     header: Header = None,
     label_separator: LabelSeparator = None,
+    label_names: LabelNames = None,
+    sheet: Sheet = None,
+    quotes: Quotes = None,
     split: Annotated[
         bool, Option("--split", help="Write train.spacy, dev.spacy and test.spacy.")
     ] = False,
@@ -42,7 +49,6 @@ def convert(
 
     from ..corpus.docs import read_docs
     from ..corpus.items import Settings, Summary
-    from ..corpus.sources import find_sources
     from ..corpus.split import PARTS, assign_parts
 
     check_range("--dev-share", dev_share, 0.001, 0.45)
@@ -59,29 +65,35 @@ def convert(
     except ImportError as error:
         raise InputError(f"spaCy can't load the language {lang!r}. {error}") from None
     settings = Settings(
-        text_column, label_column, encoding, input_format, header, label_separator
+        text_column,
+        label_column,
+        encoding,
+        input_format,
+        header,
+        label_separator,
+        label_names,
+        sheet,
+        quotes,
     )
-    kinds = {found.kind for found in find_sources(source, settings)}
-    has_tags = bool(kinds & {"conllu", "columns", "spacy"})
-    # Texts need no other attribute, and each costs eight bytes a token.
-    attributes = DocBin().attrs if has_tags else ["ORTH"]
-    bins = {part: DocBin(attributes, store_user_data=has_tags) for part in paths}
     summary = Summary()
     with ExitStack() as stack:
         drafts = {k: stack.enter_context(atomic_path(v)) for k, v in paths.items()}
-        parts = (
-            repeat("")
-            if not split
-            else assign_parts(
-                read_docs(source, nlp, settings, Summary()),
-                dev_share=dev_share,
-                test_share=test_share,
-                seed=seed,
+        docs = read_docs(source, nlp, settings, summary)
+        # By the first Doc, the summary knows whether any words have labels.
+        docs = chain([next(docs)], docs)
+        # Texts need no other attribute, and each costs eight bytes a token.
+        attributes = DocBin().attrs if summary.labels_words else ["ORTH"]
+        bins = {
+            part: DocBin(attributes, store_user_data=summary.labels_words)
+            for part in paths
+        }
+        parts: Iterable[str] = repeat("")
+        if split:
+            docs, copies = tee(docs)
+            parts = assign_parts(
+                copies, dev_share=dev_share, test_share=test_share, seed=seed
             )
-        )
-        for doc, part in zip(
-            read_docs(source, nlp, settings, summary), parts, strict=False
-        ):
+        for doc, part in zip(docs, parts, strict=False):
             bins[part].add(doc)
         for part, draft in drafts.items():
             bins[part].to_disk(draft)

@@ -23,13 +23,27 @@ LabelColumn = Annotated[
 ]
 Encoding = Annotated[str | None, Option(help="The input's encoding, if not detected.")]
 InputFormat = Annotated[
-    str | None, Option(help="conllu, columns, table, jsonl, lines, text or spacy.")
+    str | None,
+    Option(
+        help="table, jsonl, parquet, fasttext, brat, lines, text, conllu, columns, "
+        "pipes or spacy."
+    ),
 ]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether a table has a header.")
 ]
 LabelSeparator = Annotated[
     str | None, Option(help="What stands between a text's labels; '' for nothing.")
+]
+LabelNames = Annotated[
+    str | None, Option(help="The names of the labels 0, 1, 2 and so on, with commas.")
+]
+Sheet = Annotated[
+    str | None, Option(help="The sheet of a workbook: a name, or a number from 1.")
+]
+Quotes = Annotated[
+    bool | None,
+    Option("--quotes/--no-quotes", help="Whether quotes enclose a table's cells."),
 ]
 
 

@@ -5,7 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import READY_MODEL, Encoding, Header, InputFormat, LabelColumn, TextColumn
+from .options import (
+    READY_MODEL,
+    Encoding,
+    Header,
+    InputFormat,
+    LabelColumn,
+    Quotes,
+    Sheet,
+    TextColumn,
+)
 
 
 def predict(
@@ -40,6 +49,8 @@ def predict(
     encoding: Encoding = None,
     input_format: InputFormat = None,
     header: Header = None,
+    sheet: Sheet = None,
+    quotes: Quotes = None,
     gpu_id: Annotated[int, Option(help="A GPU's number, or -1 for the CPU.")] = -1,
     n_process: Annotated[int, Option(min=1, help="Processes to use.")] = 1,
     scheduler: Annotated[
@@ -57,7 +68,14 @@ def predict(
         texts=text or [],
         paths=[None if name == "-" else Path(name) for name in inputs or []],
         settings=Settings(
-            text_column, label_column, encoding, input_format, header, labelled=False
+            text_column,
+            label_column,
+            encoding,
+            input_format,
+            header,
+            sheet=sheet,
+            quotes=quotes,
+            labelled=False,
         ),
         output=None if output == Path("-") else output,
         format=format,

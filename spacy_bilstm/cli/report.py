@@ -12,7 +12,10 @@ from .options import (
     Header,
     InputFormat,
     LabelColumn,
+    LabelNames,
     LabelSeparator,
+    Quotes,
+    Sheet,
     TextColumn,
 )
 
@@ -30,6 +33,9 @@ def report(
     input_format: InputFormat = None,
     header: Header = None,
     label_separator: LabelSeparator = None,
+    label_names: LabelNames = None,
+    sheet: Sheet = None,
+    quotes: Quotes = None,
 ) -> None:
     """Write one HTML page about a model's scores and mistakes."""
     for module in ("plotly", "nltk"):
@@ -41,7 +47,15 @@ def report(
 
     check_output(output, filter(None, [data, train, Path(model)]))
     settings = Settings(
-        text_column, label_column, encoding, input_format, header, label_separator
+        text_column,
+        label_column,
+        encoding,
+        input_format,
+        header,
+        label_separator,
+        label_names,
+        sheet,
+        quotes,
     )
     with atomic_path(output) as draft:
         nlp = load_model(model)

@@ -13,7 +13,10 @@ from .options import (
     Header,
     InputFormat,
     LabelColumn,
+    LabelNames,
     LabelSeparator,
+    Quotes,
+    Sheet,
     TextColumn,
 )
 
@@ -58,6 +61,9 @@ def teach(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     label_separator: LabelSeparator = None,
+    label_names: LabelNames = None,
+    sheet: Sheet = None,
+    quotes: Quotes = None,
     multilabel: Annotated[
         bool, Option("--multilabel", help="A text may have several labels, or none.")
     ] = False,
@@ -103,6 +109,10 @@ def teach(
                 format=train_format,
                 header=header,
                 label_separator=label_separator,
+                label_names=label_names,
+                sheet=sheet,
+                quotes=quotes,
+                lang=lang,
                 multilabel=multilabel,
             ),
             input_format=input_format,

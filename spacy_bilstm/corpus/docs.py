@@ -1,119 +1,153 @@
 """Read a file or a folder as Docs with gold annotation."""
 
-import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from spacy.attrs import IDS as ATTRIBUTE_IDS
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import InputError
-from .files import place
-from .formats import read_items
-from .items import Sentence, Settings, Summary, Text
-from .labels import Cats, cats_maker
-from .sources import find_sources
+from .formats.docbin import read_docbin
+from .items import Sentence, Settings, Summary, Text, listed, shorten
+from .labels import cats_maker, settle_names
+from .offsets import with_entities
+from .sources import find_sources, read_source
+from .text_file import place
 
 # The key in `doc.user_data` for the (start, end, form) of multi-word tokens.
 MULTIWORDS = "spacy_bilstm.multiwords"
 # Sentences a Doc, where a file marks its documents and where it does not.
 MAX_MARKED, MAX_UNMARKED = 1000, 10
+# The values of ENT_IOB, and that of SENT_START within a sentence.
+UNKNOWN, INSIDE, OUTSIDE, BEGIN = range(4)
+NO_START = 2**64 - 1
 
 
 def read_docs(
     path: Path, nlp: Language, settings: Settings, summary: Summary
 ) -> Iterator[Doc]:
-    texts: list[Text] = []
-    origins: list[Path] = []
+    """Tagged words come first, a file at a time; then the texts of all the files."""
+    settings = replace(settings, lang=nlp.lang or settings.lang)
+    n_words = summary.n_words
+    texts: list[tuple[Path, Text]] = []
     for source in find_sources(path, settings):
         if source.kind == "spacy":
+            source.report(summary, [])
+            summary.labels_words = True
             yield from _counted(read_docbin(source.path, nlp.vocab), summary)
             continue
-        items: list[Any] = list(read_items(source.path, source.kind, settings, summary))
-        if source.kind in ("conllu", "columns"):
-            _settle_columns(items, source.kind)
-            docs = (make_doc(nlp.vocab, group) for group in _documents(items))
-            yield from _counted(docs, summary)
-            continue
-        for text in items if source.label else ():
-            text.label = [source.label]
-        texts += items
-        origins += [source.path] * len(items)
-    yield from _counted(_text_docs(texts, origins, nlp, settings, summary), summary)
-    if not summary.n_words:
+        items: Iterator[Any] = read_source(source, settings, summary)
+        first = next(items, None)
+        items = chain([first], items)
+        if isinstance(first, Text):
+            texts += ((source.path, text) for text in items)
+        elif first:
+            summary.labels_words = True
+            if source.kind != "conllu":
+                items = _with_settled_names(list(items), settings, summary)
+            yield from _sentence_docs(items, nlp.vocab, summary)
+    yield from _counted(_text_docs(texts, nlp, settings, summary), summary)
+    if summary.n_words == n_words:
         raise InputError(f"{path} is empty, or has nothing with a label: {summary}")
 
 
-def read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
-    try:
-        yield from DocBin(store_user_data=True).from_disk(path).get_docs(vocab)
-    except (ValueError, KeyError, TypeError, zlib.error) as error:
-        raise InputError(f"{path} is damaged, or is not a .spacy file.") from error
-
-
 def make_doc(vocab: Vocab, sentences: list[Sentence]) -> Doc:
-    words = [word for sentence in sentences for word in sentence.words]
-    spaces = [space for sentence in sentences for space in sentence.spaces or ()]
+    words: list[str] = []
+    spaces: list[bool] = []
+    starts: list[int] = []
+    multiwords = []
+    for sentence in sentences:
+        offset = len(words)
+        multiwords += [(offset + i, offset + j, x) for i, j, x in sentence.multiwords]
+        words += sentence.words
+        spaces += sentence.spaces or ()
+        starts += [1] + [NO_START * sentence.is_sentence] * (len(sentence.words) - 1)
     doc = Doc(vocab, words=words, spaces=spaces or None)
     names = dict.fromkeys(name for sentence in sentences for name in sentence.columns)
     columns = {name: _hashes(vocab, sentences, name) for name in names}
+    if any(sentence.entities is not None for sentence in sentences):
+        columns["ENT_IOB"], columns["ENT_TYPE"] = _entity_columns(vocab, sentences)
     if "DEP" in columns:
         columns["HEAD"] = [
             (head - i) % 2**64
             for sentence in sentences
             for i, head in enumerate(sentence.heads or range(len(sentence.words)))
         ]
-    if any(sentence.entities is not None for sentence in sentences):
-        columns["ENT_IOB"], columns["ENT_TYPE"] = [2] * len(doc), [0] * len(doc)
-    starts = np.full(len(doc), -1)
-    offset, multiwords = 0, []
-    for sentence in sentences:
-        starts[offset] = 1
-        for start, end, form in sentence.multiwords:
-            multiwords.append((offset + start, offset + end, form))
-        for start, end, label in sentence.entities or ():
-            span, n_more = slice(offset + start, offset + end), end - start - 1
-            columns["ENT_IOB"][span] = [3 if label else 0] + [1] * n_more
-            columns["ENT_TYPE"][span] = [vocab.strings.add(label)] * (n_more + 1)
-        offset += len(sentence.words)
-    if columns:
-        doc.from_array([*columns], np.array([*columns.values()], np.uint64).T)  # type: ignore[arg-type]
-    doc.from_array(["SENT_START"], starts.astype(np.uint64))  # type: ignore[arg-type]
+        # spaCy derives sentences from a parse, and would split one with two roots.
+        _set_columns(doc, columns)
+        columns = {}
+    _set_columns(doc, columns | {"SENT_START": starts})
     if multiwords:
         doc.user_data[MULTIWORDS] = multiwords
     return doc
 
 
+def _set_columns(doc: Doc, columns: dict[str, list[int]]) -> None:
+    attributes = [ATTRIBUTE_IDS[name] for name in columns]
+    doc.from_array(attributes, np.array([*columns.values()], np.uint64).T)  # type: ignore[arg-type]
+
+
 def _hashes(vocab: Vocab, sentences: list[Sentence], name: str) -> list[int]:
-    values = list(
-        chain.from_iterable(
-            s.columns.get(name) or [""] * len(s.words) for s in sentences
-        )
-    )
-    add = vocab.morphology.add if name == "MORPH" else vocab.strings.add
-    keys = {value: add(value) if value else 0 for value in dict.fromkeys(values)}
-    return [keys[value] for value in values]
-
-
-def _settle_columns(sentences: list[Sentence], kind: str) -> None:
-    """Decide what only a whole file can tell."""
-    column = "MORPH" if kind == "conllu" else "TAG"
-    values = {v for s in sentences for v in s.columns.get(column, ())} - {""}
+    values: list[str] = []
     for sentence in sentences:
-        if kind == "conllu" and values <= {"_"}:
-            del sentence.columns["MORPH"]
-        elif kind == "columns" and values and values <= POS_IDS.keys():
-            sentence.columns["POS"] = sentence.columns["TAG"]
+        values += sentence.columns.get(name) or [""] * len(sentence.words)
+    add = vocab.morphology.add if name == "MORPH" else vocab.strings.add
+    keys = {value: add(value) if value else 0 for value in set(values)}
+    return list(map(keys.__getitem__, values))
 
 
-def _documents(sentences: list[Sentence]) -> Iterator[list[Sentence]]:
-    is_marked = any(sentence.starts_document for sentence in sentences)
-    limit = MAX_MARKED if is_marked else MAX_UNMARKED
+def _entity_columns(
+    vocab: Vocab, sentences: list[Sentence]
+) -> tuple[list[int], list[int]]:
+    prefixes: list[int] = []
+    labels: list[int] = []
+    for sentence in sentences:
+        offset, length = len(labels), len(sentence.words)
+        prefixes += [UNKNOWN if sentence.entities is None else OUTSIDE] * length
+        labels += [0] * length
+        for start, end, label in sentence.entities or ():
+            span, n_more = slice(offset + start, offset + end), end - start - 1
+            prefixes[span] = [BEGIN if label else UNKNOWN] + [INSIDE] * n_more
+            labels[span] = [vocab.strings.add(label)] * (n_more + 1)
+    return prefixes, labels
+
+
+def _with_settled_names(
+    sentences: list[Sentence], settings: Settings, summary: Summary
+) -> Iterator[Sentence]:
+    counts = Counter(label for s in sentences for *_, label in s.entities or ())
+    names = settle_names(counts, settings, summary)
+    for sentence in sentences:
+        if sentence.entities:
+            sentence.entities = [(i, j, names[x]) for i, j, x in sentence.entities]
+        yield sentence
+
+
+def _sentence_docs(
+    sentences: Iterable[Sentence], vocab: Vocab, summary: Summary
+) -> Iterator[Doc]:
+    for group in _documents(sentences):
+        doc = make_doc(vocab, group)
+        summary.n_words += len(doc)
+        for sentence in group:
+            summary.n_sentences += sentence.is_sentence
+            summary.n_texts += not sentence.is_sentence
+            for _, _, label in sentence.entities or ():
+                if label:
+                    summary.labels[label] += 1
+        summary.first_example = summary.first_example or _describe(doc)
+        yield doc
+
+
+def _documents(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    limit = MAX_UNMARKED
     group: list[Sentence] = []
     for sentence in sentences:
         # spaCy takes a Doc's sentences from its parse, so a Doc has all or none.
@@ -124,27 +158,31 @@ def _documents(sentences: list[Sentence]) -> Iterator[list[Sentence]]:
         ):
             yield group
             group = []
+        if sentence.starts_document:
+            limit = MAX_MARKED
         group.append(sentence)
     if group:
         yield group
 
 
 def _text_docs(
-    texts: list[Text],
-    origins: list[Path],
-    nlp: Language,
-    settings: Settings,
-    summary: Summary,
+    texts: list[tuple[Path, Text]], nlp: Language, settings: Settings, summary: Summary
 ) -> Iterator[Doc]:
-    make_cats = cats_maker(texts, settings)
-    for text, origin in zip(texts, origins, strict=True):
-        cats: Cats | None = make_cats(text)
+    labels = [text.label for _, text in texts if text.label is not None]
+    make_cats = cats_maker(labels, settings, summary)
+    counts = Counter(x.label for _, text in texts for x in text.entities or ())
+    names = settle_names(counts, settings, summary)
+    summary.labels_words |= any(text.entities is not None for _, text in texts)
+    for path, text in texts:
+        cats = {} if text.label is None else make_cats(text.label)
         if not text.text.strip():
-            summary.skip("no text", place(origin, text.line))
-        elif cats is None:
-            summary.skip("no label", place(origin, text.line))
+            summary.skip("no text", place(path, text.line))
+        elif not cats and text.entities is None:
+            summary.skip("no label", place(path, text.line))
         else:
             doc = nlp.make_doc(text.text)
+            if text.entities is not None:
+                doc = with_entities(doc, text, names, place(path, text.line), summary)
             doc.cats = cats
             yield doc
 
@@ -152,10 +190,24 @@ def _text_docs(
 def _counted(docs: Iterable[Doc], summary: Summary) -> Iterator[Doc]:
     for doc in docs:
         summary.n_words += len(doc)
-        if doc.cats:
+        if doc.cats or not doc.has_annotation("SENT_START"):
             summary.n_texts += 1
-            summary.labels.update(label for label, value in doc.cats.items() if value)
         else:
             summary.n_sentences += int((doc.to_array("SENT_START") == 1).sum())
+        for label, value in doc.cats.items():
+            if value:
+                summary.labels[label] += 1
+        if summary.labels_words:
             summary.labels.update(entity.label_ for entity in doc.ents)
+        summary.first_example = summary.first_example or _describe(doc)
         yield doc
+
+
+def _describe(doc: Doc) -> str:
+    """The start of a Doc and of its annotation."""
+    facts = [label for label, value in doc.cats.items() if value]
+    facts = facts or [f"not {label}" for label in doc.cats]
+    facts += [f"{shorten(span.text, 30)} {span.label_}" for span in doc.ents[:3]]
+    if tags := " ".join(token.tag_ or token.pos_ for token in doc[:6]).strip():
+        facts.append(tags)
+    return shorten(doc.text) + (f" ({listed(facts, 5)})" if facts else "")

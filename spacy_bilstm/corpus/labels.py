@@ -1,16 +1,17 @@
 """Turn the labels of a set of texts, as typed, into `doc.cats`."""
 
-import ast
 import re
-from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from itertools import chain
+from unicodedata import normalize
 
 from ..errors import InputError
-from .items import Settings, Text
+from .cells import as_collection, as_string
+from .items import Label, Settings, Summary, option
 
 SEPARATORS = re.compile("[,;|]")
+WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0*)?", re.ASCII)
 MAX_LABELS = 5000
 
 Cats = dict[str, float]
@@ -21,34 +22,75 @@ def parts_of(cell: str, separator: str | None = None) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def cats_maker(texts: list[Text], settings: Settings) -> Callable[[Text], Cats | None]:
-    """Look at all the labels, and return what gives a text's cats, or None."""
-    cells = {text.label for text in texts if isinstance(text.label, str)}
-    parsed = _parse_cells(cells, settings)
-    lists = [text.label for text in texts if isinstance(text.label, list)]
-    labels = sorted({*chain(*parsed.values()), *chain.from_iterable(lists)} - {""})
-    if len(labels) > MAX_LABELS:
+def name_numbers(labels: Iterable[str], settings: Settings) -> dict[str, str]:
+    """The name of each label that is a number. -1 is no label, as on Hugging Face."""
+    names = parts_of(settings.label_names or "", ",")
+    found = {}
+    for label in labels if names else ():
+        if label not in names and (number := WHOLE_NUMBER.fullmatch(label[:20])):
+            if not -1 <= int(number[1]) < len(names):
+                raise InputError(
+                    f"The label {label} has no name: {option('label_names')} lists "
+                    f"{len(names)}, which stand for 0 to {len(names) - 1}."
+                )
+            found[label] = [*names, ""][int(number[1])]
+    return found
+
+
+def settle_names(
+    counts: Counter[str], settings: Settings, summary: Summary
+) -> dict[str, str]:
+    """Each label's name. `Spam` and `spam`, or `1` and `1.0`, get the same one."""
+    names = {label: label for label in counts} | name_numbers(counts, settings)
+    given = set(parts_of(settings.label_names or "", ","))
+    spellings = defaultdict(list)
+    for label in given.union(names.values()):
+        number = WHOLE_NUMBER.fullmatch(label)
+        key = number[1] if number else normalize("NFC", label).casefold()
+        spellings[" ".join(key.split())].append(label)
+    for key, alike in spellings.items():
+        best = max(alike, key=lambda x: (x in given, counts[x], x))
+        if WHOLE_NUMBER.fullmatch(key):
+            best = min(alike, key=len)
+        for label in sorted(set(alike) - given - {best}):
+            names[label] = best
+            summary.notes[f"{label!r} read as the label {best!r}"] += counts[label]
+    if len(spellings) > MAX_LABELS:
         raise InputError(
-            f"Found {len(labels):,} different labels, over the limit of "
-            f"{MAX_LABELS:,}. Check --label-column."
+            f"Found {len(spellings):,} different labels, over the limit of "
+            f"{MAX_LABELS:,}. Check {option('label_column')}."
         )
+    return names
+
+
+def cats_maker(
+    labels: list[Label], settings: Settings, summary: Summary
+) -> Callable[[Label], Cats]:
+    """Look at all the labels, and return what gives a text's cats: none if unknown."""
+    cells = Counter(label for label in labels if isinstance(label, str))
+    parsed = _parse_cells(set(cells), settings)
+    counts = Counter(chain.from_iterable(x for x in labels if isinstance(x, list)))
+    for cell, n in cells.items():
+        counts.update(dict.fromkeys(parsed[cell], n))
+    dicts = [label for label in labels if isinstance(label, dict)]
+    names = settle_names(
+        counts + Counter(chain.from_iterable(dicts)), settings, summary
+    )
+    none_true = dict.fromkeys(sorted({names[label] for label in counts} - {""}), 0.0)
     several = settings.multilabel or any(len(p) > 1 for p in parsed.values())
     # A sheet that marks only the true labels leaves the false ones blank.
-    dicts = (text.label for text in texts if isinstance(text.label, dict))
     blank_is_false = not any(0 in values.values() for values in dicts)
-    none_true = dict.fromkeys(labels, 0.0)
 
-    def make_cats(text: Text) -> Cats | None:
-        if isinstance(text.label, dict):
-            cats = {
-                label: value or 0.0
-                for label, value in text.label.items()
+    def make_cats(label: Label) -> Cats:
+        if isinstance(label, dict):
+            return {
+                names[name]: value or 0.0
+                for name, value in label.items()
                 if value is not None or blank_is_false
             }
-            return cats or None
-        if not text.label and not several and not isinstance(text.label, list):
-            return None
-        true = parsed[text.label] if isinstance(text.label, str) else text.label or []
+        true = [names[x] for x in (parsed[label] if isinstance(label, str) else label)]
+        if (label == "" and not several) or true == [""]:
+            return {}
         return none_true | dict.fromkeys(filter(None, true), 1.0)
 
     return make_cats
@@ -56,32 +98,34 @@ def cats_maker(texts: list[Text], settings: Settings) -> Callable[[Text], Cats |
 
 def _parse_cells(cells: set[str], settings: Settings) -> dict[str, list[str]]:
     """The labels in each distinct cell."""
+    if settings.label_separator == "":
+        return {cell: [cell] if cell else [] for cell in cells}
+    lists = {
+        cell: [as_string(label).strip() for label in value]
+        for cell in cells
+        if isinstance(value := as_collection(cell), list)
+    }
+    rest = cells - lists.keys()
+    if all(c[0] + c[-1] in ("[]", "{}") for c in rest if c) and "," in "".join(rest):
+        return lists | {cell: parts_of(cell[1:-1], ",") for cell in rest}
+    return lists | _split_cells(rest, settings)
+
+
+def _split_cells(cells: set[str], settings: Settings) -> dict[str, list[str]]:
     separator = settings.label_separator
-    whole = {cell: [cell] if cell else [] for cell in cells}
-    if separator == "":
-        return whole
-    lists = {cell: _as_list(cell) for cell in cells if cell}
-    if separator is None and None not in lists.values():
-        return whole | {cell: labels or [] for cell, labels in lists.items()}
+    # doccano joins labels with "#", which is also common within a label.
+    joined = (parts_of(cell, "#") for cell in cells)
+    if separator is None and any(len(x) > 1 and set(x) <= cells for x in joined):
+        separator = "#"
     split = {cell: parts_of(cell, separator) for cell in cells}
     compound = sorted(cell for cell in cells if len(split[cell]) > 1)
-    if separator or settings.multilabel:
+    if separator or settings.multilabel or any({*split[c]} <= cells for c in compound):
         return split
     shared = Counter(part for cell in compound for part in set(split[cell]))
-    if any(set(split[cell]) <= cells for cell in compound):
-        return split
     if any(count > 1 or part in cells for part, count in shared.items()):
         raise InputError(
-            f"{compound[0]!r} could be one label or several. Pass --label-separator "
-            "with the character to split on, or '' to keep labels whole (in a "
-            "config, the reader's label_separator)."
+            f"{compound[0]!r} could be one label or several. Give "
+            f"{option('label_separator')} the character to split on, or '' to keep "
+            "labels whole."
         )
-    return whole
-
-
-def _as_list(cell: str) -> list[str] | None:
-    """A list as JSON or pandas writes it into a cell."""
-    if cell.startswith("[") and cell.endswith("]") and len(cell) < 10_000:
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return [str(label).strip() for label in ast.literal_eval(cell)]
-    return None
+    return {cell: [cell] if cell else [] for cell in cells}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import InputError
+from .items import listed, option, shorten
 
 # Each list is in tiers: a later tier counts only if no earlier name is there.
 TEXT_NAMES = [
@@ -18,20 +19,16 @@ LABEL_NAMES = [
     {"label", "labels", "cats"},
     {
         *("class", "classes", "category", "categories", "target", "sentiment"),
-        *(
-            "intent",
-            "topic",
-            "topics",
-            "tag",
-            "tags",
-            "polarity",
-            "emotion",
-            "emotions",
-        ),
+        *("intent", "topic", "topics", "tag", "tags", "polarity", "emotion"),
+        "emotions",
     },
 ]
 WORD_NAMES = {"word", "words", "token", "tokens", "form"}
-TAG_NAMES = {"tag", "pos", "upos", "xpos", "label", "ner", "chunk", "iob", "entity"}
+ENTITY_TAG_NAMES = {"ner", "nertag", "nertags", "ne", "entity", "iob", "bio"}
+TAG_NAMES = {
+    *("tag", "tags", "pos", "postag", "postags", "upos", "xpos", "label", "labels"),
+    *("chunk", "chunktags", *ENTITY_TAG_NAMES),
+}
 _ANY_NAME = set().union(*TEXT_NAMES, *LABEL_NAMES, WORD_NAMES)
 
 
@@ -51,28 +48,26 @@ def usual_columns(names: Sequence[str], tiers: list[set[str]]) -> list[int]:
     return []
 
 
-def named_columns(names: Sequence[str], wanted: str) -> list[int]:
-    """The columns that have a name, if need be in another letter case."""
+def is_number(column: str | None) -> bool:
+    return column is not None and len(column) < 10 and column.strip().isdecimal()
+
+
+def given_columns(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns with a number from 1, or a name, if need be in another case."""
+    if is_number(wanted):
+        return [int(wanted) - 1] if 1 <= int(wanted) <= len(names) else []
     exact = [i for i, name in enumerate(names) if name.strip() == wanted.strip()]
     return exact or [i for i, name in enumerate(names) if plain(name) == plain(wanted)]
-
-
-def is_number(column: str | None) -> bool:
-    return column is not None and column.strip().isdecimal()
 
 
 def choose_column(
     names: Sequence[str], wanted: str | None, role: str, source: object
 ) -> int:
     """Find the "text" or "label" column. `wanted` is a name, or a number from 1."""
-    flag = flag_for(role)
-    listed = ", ".join(f"{i} {name[:30]!r}" for i, name in enumerate(names[:30], 1))
     if wanted is None:
         found = usual_columns(names, TEXT_NAMES if role == "text" else LABEL_NAMES)
-    elif is_number(wanted):
-        found = [int(wanted) - 1] if 1 <= int(wanted) <= len(names) else []
     else:
-        found = named_columns(names, wanted)
+        found = given_columns(names, wanted)
     if len(found) == 1:
         return found[0]
     if found:
@@ -81,16 +76,35 @@ def choose_column(
         problem = f"has no column with a usual name for the {role}"
     else:
         problem = f"has no column {wanted!r}"
-    raise InputError(f"{source} {problem}. Choose one with {flag}. Columns: {listed}.")
+    raise InputError(
+        f"{source} {problem}. Choose one with {option(f'{role}_column')}. "
+        f"Columns: {numbered(names)}."
+    )
 
 
-def flag_for(role: str) -> str:
-    return f"--{role}-column (in a config, the reader's {role}_column)"
+def numbered(cells: Sequence[str]) -> str:
+    return listed([f"{i} {shorten(c, 30)}" for i, c in enumerate(cells[:31], 1)], 30)
+
+
+def describe_columns(names: Sequence[str], roles: dict[str, list[int]]) -> list[str]:
+    """For the summary: which columns have each role, and which have none."""
+    used = {i for columns in roles.values() for i in columns}
+    unused = [i for i in range(len(names)) if i not in used]
+    titles = [shorten(n, 30) if n else f"column {i}" for i, n in enumerate(names, 1)]
+    return [
+        f"{role}: {listed([titles[i] for i in columns], 12)}"
+        for role, columns in (roles | {"other columns": unused}).items()
+        if columns
+    ]
 
 
 def unique_names(names: list[str]) -> list[str]:
     """Give nameless and repeated columns a name that has their number."""
-    return [
-        name if name and name not in names[:i] else f"{name or 'column'}_{i + 1}"
-        for i, name in enumerate(names)
-    ]
+    keys: dict[str, None] = {}
+    taken = set(names)
+    for number, name in enumerate(names, 1):
+        key = name
+        while not key or key in keys or (key != name and key in taken):
+            key = f"{key or 'column'}_{number}"
+        keys[key] = None
+    return list(keys)

@@ -81,6 +81,9 @@ def make_corpus(
     format: str | None = None,
     header: bool | None = None,
     label_separator: str | None = None,
+    label_names: str | list[str] | None = None,
+    sheet: str | int | None = None,
+    quotes: bool | None = None,
     gold_preproc: bool = False,
     limit: int = 0,
     augmenter: Callable[..., Any] | None = None,
@@ -94,6 +97,11 @@ def make_corpus(
         format=format,
         header=header,
         label_separator=label_separator,
+        label_names=",".join(label_names)
+        if isinstance(label_names, list)
+        else label_names,
+        sheet=None if sheet is None else str(sheet),
+        quotes=quotes,
     )
     return Corpus(
         None if path is None else Path(path), settings, gold_preproc, limit, augmenter

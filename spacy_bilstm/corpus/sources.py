@@ -1,51 +1,128 @@
-"""What each file under a path holds."""
+"""What each file under a path holds, and its sentences or texts."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 from ..errors import InputError
-from .files import list_files
-from .formats import detect_format
-from .items import Settings
+from .choice import FORMATS, choose_format, describe_start
+from .files import DATA_SUFFIXES, DOCUMENT, has_document_name, list_files
+from .formats import brat
+from .formats.header import column_options
+from .items import Sentence, Settings, Summary, Text, option, shorten
+from .text_file import File, StandardInput, unpacked_name
+
+NEEDS_A_FILE = ("spacy", "parquet", "brat")
+# So many files tell what a folder of folders holds; there may be a great many.
+SAMPLE_FILES = 20
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, its format, and the class that its name or folder gives, if any."""
+    """A file and its format.
+
+    label: the class that its name or its folder gives, if any
+    left_out: on a folder's first source, the files that are not read, and why
+    """
 
     path: Path
     kind: str
     label: str | None = None
+    left_out: tuple[tuple[Path, str], ...] = ()
+
+    def report(self, summary: Summary, details: list[str]) -> None:
+        summary.readings["; ".join([FORMATS[self.kind].title, *details])] += 1
+        for path, reason in self.left_out:
+            summary.leave_out(reason, str(path))
 
 
 def find_sources(path: Path, settings: Settings) -> list[Source]:
-    files = list_files(path)
-    if path.is_dir() and _is_folder_a_class(path, files, settings):
-        return [Source(f, "text", f.relative_to(path).parts[0]) for f in files]
-    kinds = [detect_format(file, settings) for file in files]
-    if ("lines" not in kinds and "text" not in kinds) or not settings.labelled:
-        return [Source(file, kind) for file, kind in zip(files, kinds, strict=True)]
-    odd = files[kinds.index("lines" if "lines" in kinds else "text")]
-    if path.is_file() or {*kinds} != {"lines"} or any(f.parent != path for f in files):
-        raise InputError(
-            f"{odd} looks like plain text, with no labels. Expected a table, tagged "
-            "words, or a folder with only one file or one folder a class. If the file "
-            "is in one of the formats, name it with --format."
-        )
-    return [
-        Source(file, "lines", label)
-        for file, label in zip(files, _class_names(files), strict=True)
-    ]
+    left_out: dict[Path, str] = {}
+    files = list_files(path, left_out)
+    if texts := brat.find_texts(path, files, settings, left_out):
+        sources = [Source(file, "brat") for file in texts]
+    elif path.is_dir() and _is_folder_a_class(path, files, settings):
+        sources = [Source(f, "text", f.relative_to(path).parts[0]) for f in files]
+    else:
+        sources = [Source(f, choose_format(File(f, settings))) for f in files]
+        if any(source.kind != "lines" for source in sources):
+            for source in sources:
+                if source.kind == "lines" and has_document_name(source.path):
+                    left_out[source.path] = DOCUMENT
+            sources = [source for source in sources if source.path not in left_out]
+        if settings.labelled:
+            sources = _with_classes(path, sources, settings)
+    return [replace(sources[0], left_out=tuple(left_out.items())), *sources[1:]]
+
+
+def read_source(
+    source: Source, settings: Settings, summary: Summary
+) -> Iterator[Sentence | Text]:
+    """Stream a file's items. Unless `settings.labelled`, they are left unlabelled."""
+    return _read(File(source.path, settings), source, summary)
+
+
+def read_standard_input(
+    stream: TextIO, settings: Settings, summary: Summary
+) -> Iterator[Sentence | Text]:
+    """Stream the items of standard input, which has a text a line by default."""
+    kind = settings.format or "lines"
+    if kind in NEEDS_A_FILE:
+        raise InputError(f"Standard input can't be read as {kind}. Pass a file.")
+    file = StandardInput(stream, settings)
+    return _read(file, Source(file.path, kind), summary)
+
+
+def _read(file: File, source: Source, summary: Summary) -> Iterator[Sentence | Text]:
+    settings, format = file.settings, FORMATS[source.kind]
+    if not format.has_columns and (settings.text_column or settings.label_column):
+        file.details.append("no columns to choose from")
+    for item in format.read(file, summary):
+        if not settings.labelled:
+            is_text = isinstance(item, Text)
+            summary.n_texts += is_text
+            summary.n_sentences += not is_text
+            if not summary.first_example:
+                text = item.text if isinstance(item, Text) else " ".join(item.words)
+                summary.first_example = shorten(text)
+        elif source.label and isinstance(item, Text):
+            item.label = [source.label]
+        yield item
+    source.report(summary, file.details)
+
+
+def _with_classes(
+    root: Path, sources: list[Source], settings: Settings
+) -> list[Source]:
+    """Plain text has no labels, unless each file of a folder is a class."""
+    plain = [source.path for source in sources if source.kind in ("lines", "text")]
+    if not plain:
+        return sources
+    if root.is_dir() and all(
+        x.kind == "lines" and x.path.parent == root for x in sources
+    ):
+        names = _class_names([unpacked_name(file) for file in plain])
+        return [Source(f, "lines", name) for f, name in zip(plain, names, strict=True)]
+    file = File(plain[0], settings)
+    if not any(map(str.strip, file.head)):
+        raise InputError(f"{file.name} is empty.")
+    raise InputError(
+        f"{file.name} looks like plain text, with no labels. {describe_start(file)} "
+        f"If it is a table, choose its columns by number with {column_options(file)}. "
+        f"If it has a word and its tags a line, pass {option('format', 'columns')}. "
+        "Plain texts need a folder with only one file or one folder a class."
+    )
 
 
 def _is_folder_a_class(root: Path, files: list[Path], settings: Settings) -> bool:
     if settings.format not in (None, "text") or any(f.parent == root for f in files):
         return False
     if settings.format is None:
-        # A few files tell as much as all of them, and there may be a great many.
-        sample = files[:: -(-len(files) // 20)]
-        kinds = [detect_format(file, settings) for file in sample]
-        if 2 * kinds.count("lines") < len(kinds):
+        if any(unpacked_name(f).suffix.lower() in DATA_SUFFIXES for f in files):
+            return False
+        sample = files[:: -(-len(files) // SAMPLE_FILES)]
+        if 2 * sum(_is_plain(File(file, settings)) for file in sample) < len(sample):
             return False
     deep = next((file for file in files if file.parent.parent != root), None)
     if deep and settings.labelled:
@@ -56,6 +133,14 @@ def _is_folder_a_class(root: Path, files: list[Path], settings: Settings) -> boo
     return True
 
 
+def _is_plain(file: File) -> bool:
+    try:
+        return choose_format(file) == "lines"
+    except InputError:
+        # The other files decide. If they are not plain, the error is raised again.
+        return False
+
+
 def _class_names(files: list[Path]) -> list[str]:
     """The part of the files' names that tells them apart."""
     names = [file.name for file in files]
@@ -64,6 +149,5 @@ def _class_names(files: list[Path]) -> list[str]:
     ]
     firsts = [stem.split(".")[0] for stem in stems]
     lasts = [stem.split(".")[-1] for stem in stems]
-    all_txt = stems != names
-    options = (stems, names) if all_txt else (firsts, lasts, names)
-    return next(option for option in options if len(set(option)) == len(files))
+    options = (stems,) if stems != names else (firsts, lasts)
+    return next((x for x in options if len(set(x)) == len(files)), names)

@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from spacy.tokens import Doc
 
@@ -18,7 +19,8 @@ def assign_parts(
     texts: list[int] = []
     labels: dict[int, tuple[str, ...]] = {}
     for doc in docs:
-        texts.append(hash(doc.to_array("LOWER").tobytes()))
+        # Letter case and spacing make no difference.
+        texts.append(hash("".join(normalize("NFKC", doc.text).casefold().split())))
         labels.setdefault(texts[-1], tuple(k for k, v in doc.cats.items() if v))
     counts = Counter(label for true in labels.values() for label in true)
     strata = defaultdict(list)

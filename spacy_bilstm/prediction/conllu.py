@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 from ..corpus.items import Sentence, Text
-from .inputs import Document
 from .records import Columns, Item, Predictions
 from .writers import as_string
 
@@ -40,7 +39,7 @@ def format_conllu(predictions: Predictions) -> str:
         if isinstance(item, Sentence) and item.lines:
             lines += writer.fill_in(item.lines, first, comments)
         elif sentences:
-            is_gold = not isinstance(item, Text | Document)
+            is_gold = isinstance(item, Sentence) and item.is_sentence
             spans = [(first, last)] if is_gold else sentences
             lines += writer.write_anew(item, spans, comments)
     return "\n".join([*lines, ""])

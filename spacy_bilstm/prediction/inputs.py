@@ -1,24 +1,15 @@
 """Stream the inputs in chunks."""
 
-import io
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from spacy.vocab import Vocab
-
-from ..corpus.docs import read_docbin
-from ..corpus.files import check_encoding, check_text, checked_lines
-from ..corpus.formats import parse_lines, read_items
-from ..corpus.items import Sentence, Settings, Summary, Text
-from ..corpus.sources import Source
+from ..corpus.items import Settings, Summary, Text
+from ..corpus.sources import Source, read_source, read_standard_input
+from ..corpus.text_file import check_text
 from .records import Item
 
 CHUNK_ITEMS, CHUNK_CHARACTERS = 1000, 100_000
-
-
-class Document(Sentence):
-    """The words of a Doc, which may be several sentences."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,7 @@ class File:
         return self.source.kind
 
     def read(self, summary: Summary) -> Iterator[Item]:
-        return read_sources([self.source], self.settings, summary)
+        return read_source(self.source, self.settings, summary)
 
 
 @dataclass(frozen=True)
@@ -48,11 +39,7 @@ class StandardInput:
         return self.settings.format or "lines"
 
     def read(self, summary: Summary) -> Iterator[Item]:
-        encoding = check_encoding(self.settings.encoding or "utf-8")
-        if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(encoding=encoding, errors="strict", newline=None)
-        lines = checked_lines(sys.stdin, self.name)
-        return parse_lines(lines, self.name, self.kind, self.settings, summary)
+        return read_standard_input(sys.stdin, self.settings, summary)
 
 
 @dataclass(frozen=True)
@@ -71,18 +58,6 @@ class Arguments:
 
 
 Input = File | StandardInput | Arguments
-
-
-def read_sources(
-    sources: list[Source], settings: Settings, summary: Summary
-) -> Iterator[Item]:
-    for source in sources:
-        if source.kind == "spacy":
-            for doc in read_docbin(source.path, Vocab()):
-                spaces = [bool(token.whitespace_) for token in doc]
-                yield Document([token.text for token in doc], spaces)
-        else:
-            yield from read_items(source.path, source.kind, settings, summary)
 
 
 def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:

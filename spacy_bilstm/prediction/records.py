@@ -65,6 +65,8 @@ def own_columns(item: Item) -> dict[str, Any]:
     """The columns that an item came with."""
     if isinstance(item, Text):
         return item.row or {"text": item.text}
+    if item.row:
+        return item.row
     spaces = item.spaces or [True] * len(item.words)
     spaced = [w + " " if s else w for w, s in zip(item.words, spaces, strict=True)]
     others = {"conllu": "\n".join(item.lines)} if item.lines else item.columns

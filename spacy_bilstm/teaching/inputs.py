@@ -10,12 +10,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..corpus.docs import MULTIWORDS, make_doc, read_docbin, read_docs
+from ..corpus.docs import MULTIWORDS, make_doc, read_docs
+from ..corpus.formats.docbin import read_docbin
 from ..corpus.items import Sentence, Settings, Summary, Text
-from ..corpus.sources import Source, find_sources
+from ..corpus.sources import Source, find_sources, read_source
 from ..corpus.split import assign_parts
 from ..errors import InputError
-from ..prediction.inputs import read_sources
 from .fields import has_field, unlabelled_copy
 
 # A raw text, a tokenized sentence, or a Doc from a .spacy file.
@@ -74,7 +74,7 @@ class Unlabelled:
                 continue
             is_alike = path.is_file() and path.suffix.lower() == labelled.suffix.lower()
             for source in find_sources(path, shared if is_alike else own):
-                is_table = source.kind in ("table", "jsonl")
+                is_table = source.kind in ("table", "jsonl", "parquet")
                 files.append((source, shared if is_alike or is_table else own))
         return cls(files)
 
@@ -92,7 +92,7 @@ class Unlabelled:
             passages: Iterable[Passage] = (
                 read_docbin(source.path, Vocab())
                 if source.kind == "spacy"
-                else map(_passage, read_sources([source], settings, summary))
+                else map(_passage, read_source(source, settings, summary))
             )
             yield from (passage for passage in passages if text_of(passage).strip())
 
@@ -105,6 +105,7 @@ def _passage(item: Text | Sentence) -> Passage:
         item.spaces,
         multiwords=item.multiwords,
         starts_document=item.starts_document,
+        is_sentence=item.is_sentence,
     )
 
 

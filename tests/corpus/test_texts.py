@@ -10,8 +10,9 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_bilstm.corpus import files, rows
+from spacy_bilstm.corpus import text_file
 from spacy_bilstm.corpus.docs import read_docs
+from spacy_bilstm.corpus.formats import xlsx
 from spacy_bilstm.corpus.items import Settings, Summary
 from spacy_bilstm.errors import InputError
 
@@ -146,8 +147,8 @@ def test_a_folder_or_a_file_a_class(write, tmp_path):
 
 def test_the_summary_counts_labels_and_skipped_rows(write):
     summary = Summary()
-    read(write("a.csv", "text,label\nx,a\n,a\ny,\nz,a\nw,A\n"), summary)
-    assert "'a' and 'A' count as different labels" in str(summary)
+    read(write("a.csv", "text,label\nx,a\n,a\ny,\nz,a\nw,a.\n"), summary)
+    assert "'a' and 'a.' count as different labels" in str(summary)
     for part in ["3 texts", "a (2)", "skipped 1: no text", "no label", "a.csv, line 4"]:
         assert part in str(summary)
 
@@ -180,8 +181,8 @@ def test_bad_or_ambiguous_files(write, name, content, message):
 
 
 def test_limits_on_lines_and_workbooks(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_LINE", 50)
-    monkeypatch.setattr(rows, "MAX_XLSX_BYTES", 50)
+    monkeypatch.setattr(text_file, "MAX_LINE", 50)
+    monkeypatch.setattr(xlsx, "MAX_BYTES", 50)
     openpyxl.Workbook().save(tmp_path / "a.xlsx")
     for path in (write("a.jsonl", "x" * 51), tmp_path / "a.xlsx"):
         with pytest.raises(InputError, match="over the limit of 50"):

@@ -1,0 +1,17 @@
+"""One module a format. Each can `read` a file, and most can `recognize` one."""
+
+from enum import IntEnum
+
+
+class Evidence(IntEnum):
+    """Why a file may be in a format. The strongest evidence wins; a tie is an error."""
+
+    NONE = 0
+    # The suffix or an option suggests it.
+    HINT = 1
+    # The lines fit, but so would texts. Unless other evidence is stronger, we ask.
+    DOUBTFUL = 2
+    # A header, or tags and sentences, show it.
+    LAYOUT = 3
+    # The lines have marks that no other format has.
+    SIGNATURE = 4
