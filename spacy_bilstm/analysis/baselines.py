@@ -1,96 +1,98 @@
 """What simple models reach on the same data."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from nltk import FreqDist
-from nltk.tag import BigramTagger, DefaultTagger, TrigramTagger, UnigramTagger
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.svm import LinearSVC
-from spacy.tokens import Doc, Span
-from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
+from spacy.pipeline import Sentencizer
 
-from .judgements import Task, word_labels
+from .outputs import Output
+from .sample import Sample, Strings, commonest_labels
 
-TAGGERS = {"unigram": UnigramTagger, "bigram": BigramTagger, "trigram": TrigramTagger}
+TAGGERS = ("unigram", "bigram", "trigram")
 
-
-def run_baselines(
-    task: Task, training: list[Doc], gold: list[Doc]
-) -> Iterator[tuple[str, list[Doc]]]:
-    """Each baseline's name, and its predictions for the words of `gold`."""
-    if task.name == "cats":
-        return _classifiers(task.threshold is None, training, gold)
-    return _taggers(task.name, training, gold)
+# Each baseline's name, and its predictions in the form that `judge` takes.
+Baselines = Iterator[tuple[str, Any]]
 
 
-def _taggers(
-    field: str, training: list[Doc], gold: list[Doc]
-) -> Iterator[tuple[str, list[Doc]]]:
-    sentences = [
-        [
-            pair
-            for pair in zip(_words(doc), word_labels(doc, field), strict=True)
-            if pair[1]
-        ]
-        for doc in training
-    ]
-    if not (sentences := [sentence for sentence in sentences if sentence]):
+def run_baselines(output: Output, training: Sample, gold: Sample) -> Baselines:
+    if output.name == "cats":
+        return _classifiers(output.threshold is None, training, gold)
+    if output.name == "sent_start":
+        return _sentencizer(gold)
+    if output.name == "lemma":
+        return _lemmatizer(training, gold)
+    return _taggers(output.name, training, gold)
+
+
+def _sentencizer(gold: Sample) -> Baselines:
+    yield "spaCy's sentencizer", np.concatenate(Sentencizer().predict(gold.docs))
+
+
+def _lemmatizer(training: Sample, gold: Sample) -> Baselines:
+    usual = commonest_labels(training.words, training.labels("lemma"))
+    lemmas = [usual.get(word, word) for word in gold.words]
+    yield "a word's usual lemma, or itself", np.array(lemmas, object)
+
+
+def _taggers(output: str, training: Sample, gold: Sample) -> Baselines:
+    """Each gives the commonest tag for a word and for the n - 1 tags before it."""
+    tags = training.labels(output)
+    if not (default := commonest_labels([""] * len(tags), tags).get("")):
         return
-    tagger = DefaultTagger(FreqDist(tag for s in sentences for _, tag in s).max())
-    for name, make in TAGGERS.items():
-        tagger = make(sentences, backoff=tagger)
-        docs = [Doc(doc.vocab, words=_words(doc)) for doc in gold]
-        for doc in docs:
-            _annotate(doc, field, [tag for _, tag in tagger.tag(_words(doc))])
-        yield f"{name} tagger with back-off", docs
+    edges = training.sentence_edges
+    places = np.arange(len(tags)) - edges[:-1].repeat(np.diff(edges))
+    context, tables = [training.words], []
+    for n, name in enumerate(TAGGERS, 1):
+        tables.append(commonest_labels(zip(*context, strict=True), tags))
+        yield f"{name} tagger with back-off", _tag(gold, tables, default)
+        context.append(np.where(places >= n, np.roll(tags, n), ""))
 
 
-def _annotate(doc: Doc, field: str, labels: list[str]) -> None:
-    if field == "ents":
-        entities = tags_to_entities(iob_to_biluo(labels))
-        doc.set_ents([Span(doc, start, end + 1, k) for k, start, end in entities if k])
-    else:
-        keys = [doc.vocab.strings.add(label) for label in labels]
-        doc.from_array([field], np.array(keys, np.uint64))  # type: ignore[arg-type]
+def _tag(gold: Sample, tables: list[dict[Any, str]], default: str) -> Strings:
+    tags = []
+    for start, end in pairwise(gold.sentence_edges):
+        before = ("",) * len(tables)
+        for word in gold.words[start:end]:
+            tag = default
+            for n, table in enumerate(tables):
+                tag = table.get((word, *before[:n]), tag)
+            tags.append(tag)
+            before = (tag, *before[:-1])
+    return np.array(tags, object)
 
 
-def _classifiers(
-    exclusive: bool, training: list[Doc], gold: list[Doc]
-) -> Iterator[tuple[str, list[Doc]]]:
-    training = [doc for doc in training if doc.cats]
-    if not training:
+def _classifiers(exclusive: bool, training: Sample, gold: Sample) -> Baselines:
+    # These take a second to import.
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.svm import LinearSVC
+
+    rows = [i for i, doc in enumerate(training.docs) if doc.cats]
+    if not rows:
         return
-    labels = sorted({label for doc in training for label in doc.cats})
-    truth = np.array(
-        [[(doc.cats.get(k) or 0) >= 0.5 for k in labels] for doc in training]
-    )
-    majority = np.arange(len(labels)) == truth.sum(0).argmax()
-    yield "majority class", _with_cats(gold, labels, np.tile(majority, (len(gold), 1)))
+    cats = [training.docs[i].cats for i in rows]
+    labels = sorted(set().union(*cats))
+    truth = np.array([[(given.get(k) or 0) >= 0.5 for k in labels] for given in cats])
+    yield "majority class", [{labels[truth.sum(0).argmax()]: 1.0}] * len(gold.docs)
     vectorizer = TfidfVectorizer(
         ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\S+"
     )
-    features = vectorizer.fit_transform(" ".join(_words(doc)) for doc in training)
-    unseen = vectorizer.transform(" ".join(_words(doc)) for doc in gold)
+    features = vectorizer.fit_transform(_texts(training)[rows])
+    unseen = vectorizer.transform(_texts(gold))
     margins = np.array(
         [
             LinearSVC(random_state=0).fit(features, column).decision_function(unseen)
             if 0 < column.sum() < len(column)
-            else np.full(len(gold), np.inf if column.any() else -np.inf)
+            else np.full(len(gold.docs), np.inf if column.any() else -np.inf)
             for column in truth.T
         ]
     ).T
     chosen = margins == margins.max(1, keepdims=True) if exclusive else margins > 0
-    yield "TF-IDF bigrams, linear SVM", _with_cats(gold, labels, chosen)
+    found = [{labels[i]: 1.0 for i in np.flatnonzero(row)} for row in chosen]
+    yield "TF-IDF bigrams, linear SVM", found
 
 
-def _with_cats(gold: list[Doc], labels: list[str], chosen: Any) -> list[Doc]:
-    docs = [Doc(doc.vocab) for doc in gold]
-    for doc, row in zip(docs, chosen.astype(float).tolist(), strict=True):
-        doc.cats = dict(zip(labels, row, strict=True))
-    return docs
-
-
-def _words(doc: Doc) -> list[str]:
-    return [token.text for token in doc]
+def _texts(sample: Sample) -> Any:
+    texts = [" ".join(sample.words[i:j]) for i, j in pairwise(sample.edges)]
+    return np.array(texts, object)

@@ -35,7 +35,10 @@ def outputs_of(nlp: Language) -> list[Output]:
         is_multilabel = nlp.get_pipe_meta(name).factory.endswith("multilabel")
         threshold = getattr(pipe, "cfg", {})["threshold"] if is_multilabel else None
         labels = tuple(getattr(pipe, "labels", ()))
-        outputs += [Output(output, pipe, labels, threshold) for output in names]
+        by_name = pipe.label_data if isinstance(pipe, BiLSTMTagger) else {}
+        outputs += [
+            Output(k, pipe, tuple(by_name.get(k, labels)), threshold) for k in names
+        ]
     return outputs
 
 

@@ -7,11 +7,10 @@ from html import escape as escape_html
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import qualitative
-from sklearn.manifold import TSNE
 from spacy.scorer import PRFScore
 
 from ..arrays import Floats
-from .judgements import NONE, Judgement
+from .judgements import NONE
 
 MAX_LABELS = 60
 OTHERS = "(others)"
@@ -32,13 +31,13 @@ def distribution(scores: dict[str, PRFScore]) -> go.Figure:
     return _styled(figure.update_xaxes(_label_axis(names)), height=340)
 
 
-def confusion(judgements: list[Judgement], labels: list[str]) -> go.Figure:
+def confusion(pairs: Counter[tuple[str, str]], labels: list[str]) -> go.Figure:
     """Coloured by each row's shares, so that rare labels show as well as common."""
     shown = labels[:MAX_LABELS] + [OTHERS] * (len(labels) > MAX_LABELS)
-    shown += [NONE] * any(NONE in (j.gold, j.predicted) for j in judgements)
+    shown += [NONE] * any(NONE in pair for pair in pairs)
     places = {label: i for i, label in enumerate(shown)}
     counts = np.zeros((len(shown), len(shown)), int)
-    for (gold, predicted), count in Counter(j[:2] for j in judgements).items():
+    for (gold, predicted), count in pairs.items():
         counts[places.get(gold, MAX_LABELS), places.get(predicted, MAX_LABELS)] += count
     names = [escape(label) for label in shown]
     heatmap = go.Heatmap(
@@ -63,6 +62,9 @@ def confusion(judgements: list[Judgement], labels: list[str]) -> go.Figure:
 
 def word_map(words: dict[str, str], embeddings: Floats) -> go.Figure:
     """t-SNE of the words' embeddings, coloured by each word's label."""
+    # It takes long to import, and many reports have no map.
+    from sklearn.manifold import TSNE
+
     perplexity = min(30, (len(words) - 1) / 3)
     tsne = TSNE(perplexity=perplexity, metric="cosine", max_iter=500, random_state=0)
     points = tsne.fit_transform(embeddings - embeddings.mean(0)).tolist()

@@ -1,153 +1,78 @@
 """One HTML page on a pipeline's scores and mistakes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from plotly.offline import get_plotlyjs
 from spacy.language import Language
-from spacy.tokens import Doc
-from spacy.training import Example
-from spacy.util import minibatch
 
-from ..errors import InputError
-from ..pipeline.confidence import annotate_with_confidence, head_components
 from . import plots
-from .baselines import run_baselines
-from .judgements import (
-    NONE,
-    Case,
-    Judgement,
-    Task,
-    overall_score,
-    score_labels,
-    tasks_of,
-)
 from .neighbours import character_embeddings, character_encoder
+from .sample import Sample, commonest_labels
+from .sections import Section
+from .tables import show
 
-TITLES = {
-    "tag": "Tags",
-    "pos": "Parts of speech",
-    "morph": "Morphological features",
-    "ents": "Entities",
-    "cats": "Classes",
-}
-N_MISTAKES, N_MAP_WORDS = 30, 1000
-CONTEXT_WORDS, MAX_SHOWN = 10, 500
+MIN_MAP_WORDS, MAX_MAP_WORDS = 20, 1000
 
 
 def render_report(
-    nlp: Language, examples: list[Example], training: list[Example], title: str
+    nlp: Language, gold: Sample, sections: list[Section], title: str
 ) -> str:
-    """Each example's two Docs must have the same words. `training` may be empty."""
-    gold = [example.reference for example in examples]
-    predicted, confidences = [], []
-    for docs in minibatch((example.predicted.copy() for example in examples), 100):
-        confidences += annotate_with_confidence(nlp, docs)
-        predicted += docs
-    sections, judged = [], {}
-    for component in head_components(nlp):
-        unknown = map(component.unknown_words, gold)
-        cases = list(map(Case, gold, predicted, unknown, confidences))
-        for task in tasks_of(component):
-            if judgements := _judge(task, cases):
-                judged[task.name] = judgements
-                sections.append(_section(task, judgements))
-                if training:
-                    references = [example.reference for example in training]
-                    sections[-1] |= _comparison(task, cases, references)
-    if not sections:
-        raise InputError(
-            "The data has no labels of a kind that a spacy-bilstm component of this "
-            f"pipeline predicts. Its components are {nlp.pipe_names}."
-        )
     template = (Path(__file__).parent / "report.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["percent"] = lambda share: f"{100 * share:.2f}"
+    environment.filters["show"] = show
     return environment.from_string(template).render(
         title=title,
-        sections=sections,
-        word_map=_word_map(nlp, judged.get("pos") or next(iter(judged.values()))),
+        sections=[(section, _figures(section)) for section in sections],
+        word_map=_word_map(nlp, gold, sections),
         plotly=get_plotlyjs(),
     )
 
 
-def _judge(task: Task, cases: list[Case]) -> list[Judgement]:
-    return [judgement for case in cases for judgement in task.judge(case)]
-
-
-def _section(task: Task, judgements: list[Judgement]) -> dict[str, Any]:
-    scores = score_labels(judgements)
-    known = [j for j in judgements if not j.is_unknown]
-    unknown = [j for j in judgements if j.is_unknown]
-    groups = {"all": judgements, "known words": known, "unknown words": unknown}
-    if task.name in ("cats", "ents"):
-        groups = {
-            "all": judgements,
-            "only known words": known,
-            "an unknown word": unknown,
-        }
-    mistakes = [j for j in judgements if j.gold != j.predicted and j.confidence]
-    mistakes.sort(key=lambda j: -(j.confidence or 0))
-    return {
-        "title": TITLES[task.name],
-        "measure": task.measure,
-        "groups": [(k, len(v), overall_score(v)) for k, v in groups.items() if v],
-        "scores": scores,
-        "distribution": _embed(plots.distribution(scores)),
-        "confusion": _embed(plots.confusion(judgements, list(scores))),
-        "mistakes": [(j, _context(j)) for j in mistakes[:N_MISTAKES]],
-        "baselines": None,
-    }
-
-
-def _comparison(task: Task, cases: list[Case], training: list[Doc]) -> dict[str, Any]:
-    baselines = {}
-    for name, docs in run_baselines(task, training, [case.gold for case in cases]):
-        guesses = [
-            Case(case.gold, doc, case.unknown, {})
-            for case, doc in zip(cases, docs, strict=True)
+def main_scores(sections: list[Section]) -> list[str]:
+    """A line for each section, for a terminal."""
+    width = max(len(section.title) for section in sections)
+    lines = []
+    for section in sections:
+        (_, count, score), *groups = section.scores.rows
+        measure = section.scores.header[-1]
+        line = f"{section.title:{width}}  {measure:8} {show(score):>6} on {show(count)}"
+        others = [
+            f"{row[0]} {show(row[-1])}" for row in [*section.averages.rows, *groups]
         ]
-        baselines[name] = overall_score(_judge(task, guesses))
-    trained, tested = (
-        {
-            j.gold
-            for j in _judge(
-                task, [Case(d, d, d.to_array("ORTH") == 0, {}) for d in docs]
-            )
-        }
-        - {NONE}
-        for docs in (training, [case.gold for case in cases])
-    )
+        lines.append(f"{line} ({', '.join(others)})" if others else line)
+    return lines
+
+
+def _figures(section: Section) -> dict[str, str]:
+    if not section.has_labels:
+        return {}
+    scores = section.judgements.by_label()
+    confusion = plots.confusion(section.judgements.pairs, list(scores))
     return {
-        "baselines": baselines,
-        "only_trained": sorted(trained - tested),
-        "only_tested": sorted(tested - trained),
+        "Distribution of labels": _embed(plots.distribution(scores)),
+        "Confusion matrix": _embed(confusion),
     }
 
 
-def _context(judgement: Judgement) -> tuple[str, str, str]:
-    span = judgement.span
-    if len(span) == len(span.doc) > 1:
-        return span.text[:MAX_SHOWN] + "…" * (len(span.text) > MAX_SHOWN), "", ""
-    before = span.doc[max(span.start - CONTEXT_WORDS, 0) : span.start].text_with_ws
-    after = span[-1].whitespace_ + span.doc[span.end : span.end + CONTEXT_WORDS].text
-    return before, span.text, after
+def _word_map(nlp: Language, gold: Sample, sections: list[Section]) -> str | None:
+    """The commonest words, each with its commonest tag.
 
-
-def _word_map(nlp: Language, judgements: list[Judgement]) -> str | None:
-    """The commonest labelled words, each with its commonest gold label."""
-    labels: dict[str, Counter[str]] = defaultdict(Counter)
-    for judgement in judgements:
-        for token in judgement.span if judgement.gold != NONE else ():
-            if not token.is_space:
-                labels[token.text][judgement.gold] += 1
-    common = sorted(labels, key=lambda word: -labels[word].total())[:N_MAP_WORDS]
-    if character_encoder(nlp) is None or len(common) < 5:
+    A word's spelling tells its part of speech, but hardly its text's class or the type
+    of its entity, so a map of those would be noise.
+    """
+    judged = {section.output.name: section.judgements for section in sections}
+    judgements = judged.get("pos") or judged.get("tag")
+    if not judgements or character_encoder(nlp) is None:
         return None
-    words = {word: labels[word].most_common(1)[0][0] for word in common}
-    return _embed(plots.word_map(words, character_embeddings(nlp, common)))
+    words = gold.words[judgements.starts].tolist()
+    usual = commonest_labels(words, judgements.gold)
+    common = {w: usual[w] for w, _ in Counter(words).most_common(MAX_MAP_WORDS)}
+    if len(common) < MIN_MAP_WORDS or len(set(common.values())) < 2:
+        return None
+    return _embed(plots.word_map(common, character_embeddings(nlp, list(common))))
 
 
 def _embed(figure: Any) -> str:

@@ -1,5 +1,6 @@
 """`spacy bilstm report`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -37,15 +38,16 @@ def report(
     sheet: Sheet = None,
     quotes: Quotes = None,
 ) -> None:
-    """Write one HTML page about a model's scores and mistakes."""
-    for module in ("plotly", "nltk"):
-        import_extra(module, "report")
-    from ..analysis.report import render_report
-    from ..corpus.items import Settings
-    from ..corpus.reader import Corpus
+    """Print a model's scores, and write one HTML page about its mistakes."""
+    import_extra("plotly", "report")
+    from ..analysis.outputs import outputs_of
+    from ..analysis.report import main_scores, render_report
+    from ..analysis.sample import Sample
+    from ..analysis.sections import evaluate
+    from ..corpus.docs import read_docs
+    from ..corpus.items import Settings, Summary
     from ..prediction.job import load_model
 
-    check_output(output, filter(None, [data, train, Path(model)]))
     settings = Settings(
         text_column,
         label_column,
@@ -57,12 +59,21 @@ def report(
         sheet,
         quotes,
     )
+    nlp = load_model(model)
+    check_output(output, filter(None, [data, train, nlp.path]))
+    is_multilabel = any(each.threshold is not None for each in outputs_of(nlp))
+    settings = replace(settings, multilabel=is_multilabel)
+
+    def read(path: Path) -> Sample:
+        summary = Summary()
+        docs = [doc for doc in read_docs(path, nlp, settings, summary) if len(doc)]
+        echo(f"Read {path}: {summary}")
+        return Sample(docs)
+
     with atomic_path(output) as draft:
-        nlp = load_model(model)
-        examples, training = (
-            list(Corpus(path, settings, gold_preproc=True)(nlp)) if path else []
-            for path in (data, train)
-        )
-        page = render_report(nlp, examples, training, title=f"{model} on {data.name}")
+        gold = read(data)
+        sections = evaluate(nlp, gold, read(train) if train else None)
+        echo("\n".join(main_scores(sections)))
+        page = render_report(nlp, gold, sections, title=f"{model} on {data.name}")
         draft.write_text(page, encoding="utf-8")
     echo(f"Wrote {output}")

@@ -4,8 +4,13 @@ import subprocess
 import sys
 
 import pytest
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
 
-from spacy_bilstm.analysis.judgements import Case, overall_score, tasks_of
+from spacy_bilstm.analysis.sample import Sample
+from spacy_bilstm.analysis.sections import evaluate
 from tests.helpers import EXAMPLES, SUFFIXES, bilstm, examples_for, train
 
 HOSTILE = "</script><img/src=x/onerror=console.error(1)>"
@@ -21,11 +26,11 @@ def report(model, data, training, path):
     [
         (
             "bilstm_tagger",
-            ["Parts of speech", "trigram tagger", "unknown words", "Hover"],
+            ["Parts of speech", "trigram tagger", "unknown words", "Thresholds"],
         ),
         ("bilstm_encoder", ["Tags", "Entities", "unigram tagger", "PER"]),
         ("bilstm_textcat_multilabel", ["majority class", "linear SVM", "micro F"]),
-        ("cbow_textcat", ["accuracy", "There is no map"]),
+        ("cbow_textcat", ["accuracy", "worst first", "% of texts kept"]),
     ],
 )
 def test_each_kind_of_model(saved, tmp_path, kind, parts):
@@ -34,6 +39,7 @@ def test_each_kind_of_model(saved, tmp_path, kind, parts):
     )
     body = report(saved(kind), dev, training, tmp_path / "a.html").split("</head>")[-1]
     assert [part for part in parts if part not in body] == []
+    assert ("Word map" in body) == (kind in ("bilstm_tagger", "bilstm_encoder"))
 
 
 @pytest.mark.parametrize(
@@ -47,13 +53,106 @@ def test_each_kind_of_model(saved, tmp_path, kind, parts):
 )
 def test_scores_are_those_of_spacy_evaluate(kind, key):
     nlp = train(kind, 5, head={"ngram_share": 0.0} if "cat" in kind else {})
-    examples, component = examples_for(nlp, SUFFIXES[kind]), nlp.get_pipe(kind)
-    cases = [
-        Case(eg.y, nlp(eg.x.copy()), component.unknown_words(eg.y), {})
-        for eg in examples
+    examples = examples_for(nlp, SUFFIXES[kind])
+    section = evaluate(nlp, Sample([eg.reference for eg in examples]), None)[0]
+    assert section.judgements.score == pytest.approx(nlp.evaluate(examples)[key])
+
+
+def test_the_main_scores_are_printed(saved, tmp_path):
+    data = EXAMPLES / "train.csv"
+    printed = bilstm("report", saved("bilstm_textcat"), data, "-o", tmp_path / "a.html")
+    assert "Classes  accuracy 100.00 on 40" in printed
+
+
+@Language.factory("scripted_classes", assigns=["doc.cats"])
+class ScriptedClasses:
+    """Takes a text's first word for its class, and the second for the probability."""
+
+    labels = ("a", "b", "c", "unused")
+
+    def __init__(self, nlp, name):
+        self.cfg = {"threshold": None}
+
+    def __call__(self, doc):
+        doc.cats = dict.fromkeys(self.labels, 0.0) | {doc[0].text: float(doc[1].text)}
+        return doc
+
+
+def test_labels_pairs_and_thresholds():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("scripted_classes")
+    docs = []
+    for line in [
+        "a a 0.95",
+        "a a 0.85",
+        "b a 0.55",
+        "b a 0.45",
+        "b b 0.75",
+        "c b 0.35",
+    ]:
+        docs.append(nlp.make_doc(line[2:]))
+        docs[-1].cats = {line[0]: 1.0}
+    [section] = evaluate(nlp, Sample(docs), None)
+    labels, pairs = section.details
+    assert labels.rows == [
+        ["c", 1, None, 0, 0],
+        ["b", 3, 1 / 2, 1 / 3, pytest.approx(0.4)],
+        ["a", 2, 1 / 2, 1, pytest.approx(2 / 3)],
+        ["unused", 0, None, None, None],
     ]
-    judgements = [j for case in cases for j in tasks_of(component)[0].judge(case)]
-    assert overall_score(judgements) == pytest.approx(nlp.evaluate(examples)[key])
+    assert section.averages.rows == [["macro F", pytest.approx((0.4 + 2 / 3) / 3)]]
+    assert pairs.rows == [["b", "a", 2, 2 / 3], ["c", "b", 1, 1 / 3]]
+    thresholds = {row[0]: row[1:] for row in section.summary[-1].rows}
+    assert thresholds["0.5"] == [4 / 6, 3 / 4]
+    assert thresholds["0.7"] == [3 / 6, 1]
+    assert thresholds["0.99"] == [0, None]
+    assert [mistake.confidence for mistake in section.mistakes] == [0.55, 0.45, 0.35]
+
+
+def test_the_thresholds_of_several_labels_agree_with_the_score(trained):
+    nlp = trained("bilstm_textcat_multilabel")
+    docs = [example.reference for example in examples_for(nlp, "csv")]
+    docs[0].cats = dict.fromkeys(docs[0].cats, 1.0)
+    [section] = evaluate(nlp, Sample(docs), None)
+    f_scores = {row[0]: row[-1] for row in section.summary[-1].rows}
+    assert f_scores["0.5"] == pytest.approx(section.judgements.score)
+    assert f_scores["0.5"] < 1
+
+
+def test_sentence_starts_are_scored_on_whole_documents():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    # The splitter finds "Go", misses "We", and wrongly starts a sentence at "Li".
+    words = ["Hi", ".", "Go", "We", "met", "Dr", ".", "Li", ".", "Bye"]
+    starts = [word in ("Hi", "Go", "We", "Bye") for word in words]
+    gold = Doc(nlp.vocab, words=words, sent_starts=starts)
+    unmarked = nlp.make_doc("Not judged. At all.")
+    [section] = evaluate(nlp, Sample([gold, unmarked]), None)
+    whole = nlp.evaluate([Example(Doc(nlp.vocab, words=words), gold)])["sents_f"]
+    assert section.scores.rows == [
+        ["all", 3, pytest.approx(2 / 3)],
+        ["whole sentences", 4, pytest.approx(whole)],
+    ]
+    assert [mistake.context[1] for mistake in section.mistakes] == ["We", "Li"]
+
+
+def test_lemmas_are_scored():
+    nlp = spacy.load("spacy_bilstm")
+    words = ["The", "dogs", "barked", "."]
+    gold = Sample([Doc(nlp.vocab, words=words, lemmas=["the", "dog", "woof", ""])])
+    [section] = evaluate(nlp, gold, gold)
+    assert (section.title, section.scores.rows[0]) == ("Lemmas", ["all", 3, 2 / 3])
+    assert section.details[0].rows == [["woof", "bark", 1, 1]]
+    assert section.summary[0].rows[0][1] == 1
+
+
+def test_the_tagging_baselines_use_their_context(trained):
+    nlp = trained("bilstm_tagger")
+    sentences = ["to/TO run/VB", "a/DT run/NN", "a/DT run/NN"]
+    pairs = [zip(*(w.split("/") for w in s.split()), strict=True) for s in sentences]
+    data = Sample([Doc(nlp.vocab, words=[*w], tags=[*tags]) for w, tags in pairs])
+    [section] = evaluate(nlp, data, data)
+    assert [score for _, score in section.summary[0].rows] == [5 / 6, 1, 1]
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
