@@ -13,6 +13,7 @@ from . import fingerprints
 from .fitted import FittedTeacher, is_fitted_teacher
 from .fitting import fit
 from .hardware import choose_device
+from .outputs import make_writable_folder
 from .task import Task
 from .teachers import PipelineTeacher, Teacher
 
@@ -48,7 +49,7 @@ class Recipe:
             return FittedTeacher.load(folder, device)
         torch.manual_seed(self.seed)
         teacher = FittedTeacher(self.encoder, self.task, self.lang, device)
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        make_writable_folder(folder.parent)
         print(f"Fitting {self.encoder} to: {', '.join(teacher.fields)}", flush=True)
         fit(teacher, self.docs, self.epochs, self.seed)
         teacher.save(folder)

@@ -115,6 +115,12 @@ def text_of(passage: Passage) -> str:
     return passage if isinstance(passage, str) else passage.text
 
 
+def has_user_data(passage: Passage) -> bool:
+    if isinstance(passage, Sentence):
+        return bool(passage.multiwords)
+    return isinstance(passage, Doc) and bool(passage.user_data)
+
+
 def keys_of(passage: Passage) -> set[str]:
     """What to know a passage, and each of its sentences, by.
 

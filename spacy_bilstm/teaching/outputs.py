@@ -1,12 +1,18 @@
 """Where the labelled Docs go: one .spacy file, or a folder of shards."""
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
+from spacy.tokens.doc import DOCBIN_ALL_ATTRS
 
 from ..errors import InputError
-from ..output import atomic_path, remove_drafts
+from ..output import atomic_path
+from .fields import attributes_of
+
+BinMaker = Callable[[], DocBin]
 
 
 def is_folder(output: Path) -> bool:
@@ -17,10 +23,32 @@ def is_folder(output: Path) -> bool:
     return False
 
 
+def make_writable_folder(folder: Path) -> None:
+    """Fail now, not after hours of work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Can't write in {folder}: {error.strerror}.") from None
+
+
+def bin_maker(fields: list[str] | None, *, user_data: bool) -> BinMaker:
+    """For Docs with these fields, or with any.
+
+    An attribute costs eight bytes a token even if it is unset, and spaCy is slow to
+    store user data even if there is none.
+    """
+    attributes = (
+        DOCBIN_ALL_ATTRS if fields is None else attributes_of({*fields, "sents"})
+    )
+    return partial(DocBin, attributes, store_user_data=user_data)
+
+
 class SingleFile:
-    def __init__(self, path: Path, attributes: list[str]) -> None:
+    def __init__(self, path: Path, make_bin: BinMaker) -> None:
+        make_writable_folder(path.parent)
         self.path = path
-        self.docs = DocBin(attributes, store_user_data=True)
+        self.docs = make_bin()
 
     def has(self, number: int) -> bool:
         return False
@@ -37,8 +65,9 @@ class SingleFile:
 class Shards:
     """A shard is named after its run, so that only the same run goes on from it."""
 
-    def __init__(self, folder: Path, attributes: list[str], run: str) -> None:
-        self.folder, self.attributes, self.run = folder, attributes, run
+    def __init__(self, folder: Path, make_bin: BinMaker, run: str) -> None:
+        make_writable_folder(folder)
+        self.folder, self.make_bin, self.run = folder, make_bin, run
         for entry in sorted(folder.glob("[!.]*")):
             if not entry.match(f"{run}-*.spacy"):
                 raise InputError(
@@ -50,8 +79,7 @@ class Shards:
         return self._path(number).exists()
 
     def add(self, number: int, docs: Iterable[Doc]) -> None:
-        remove_drafts(self._path(number))
-        shard = SingleFile(self._path(number), self.attributes)
+        shard = SingleFile(self._path(number), self.make_bin)
         shard.add(number, docs)
         shard.finish()
 

@@ -6,18 +6,17 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.tokens.doc import DOCBIN_ALL_ATTRS
 
 from ..corpus.items import Settings
 from ..errors import InputError, check_choice, import_extra
 from ..output import check_output
 from . import fingerprints
 from .choosing import Recipe, choose_encoder, load_teacher
-from .fields import FIELDS, attributes_of
+from .fields import FIELDS
 from .hardware import clear_memory_errors
 from .inputs import Unlabelled, hold_out, read_gold
 from .labelling import Labeller
-from .outputs import Shards, SingleFile, is_folder
+from .outputs import Shards, SingleFile, bin_maker, is_folder
 from .scores import score_teacher
 from .task import Task
 from .teachers import Teacher
@@ -141,14 +140,12 @@ class Request:
             raise InputError(
                 "There is no text to label. Pass a file of unlabelled text."
             )
-        # Each attribute costs eight bytes a token, whether it is set or not.
-        attributes = attributes_of({*fields, "sents"} if fields != ["cats"] else ())
-        if self.keep_labels:
-            attributes = [*DOCBIN_ALL_ATTRS]
+        written = None if self.keep_labels else fields
+        make_bin = bin_maker(written, user_data=texts.has_user_data)
         if not is_folder(self.output):
-            return SingleFile(self.output, attributes)
+            return SingleFile(self.output, make_bin)
         run = [teacher, texts.fingerprint(), self.only, self.keep_labels]
-        return Shards(self.output, attributes, fingerprints.fingerprint(run))
+        return Shards(self.output, make_bin, fingerprints.fingerprint(run))
 
     def _print_score(
         self, teacher: Teacher, gold: list[Doc], fields: list[str]

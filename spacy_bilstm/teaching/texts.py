@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from ..corpus.items import Summary
 from . import fingerprints
-from .inputs import Passage, Unlabelled, keys_of, text_of
+from .inputs import Passage, Unlabelled, has_user_data, keys_of, text_of
 from .variations import default_count, make_variations
 
 
@@ -19,6 +19,7 @@ class Texts:
         self.dev_keys = {key for doc in dev for key in keys_of(doc)}
         self.variations: list[Doc] = []
         self.n_texts = self.n_characters = self.n_left_out = 0
+        self.has_user_data = False
         # Reading it all now finds a bad file before the teacher is fitted.
         self.summary = Summary()
         for passage in unlabelled.read(self.summary):
@@ -61,4 +62,5 @@ class Texts:
 
     def _count(self, passage: Passage) -> None:
         self.n_texts += 1
+        self.has_user_data |= has_user_data(passage)
         self.n_characters += len(text_of(passage))

@@ -9,6 +9,7 @@ import pytest
 import torch
 import transformers
 
+from spacy_bilstm.corpus.docs import MULTIWORDS
 from spacy_bilstm.teaching import hardware, inputs
 from spacy_bilstm.teaching.choosing import choose_encoder
 from spacy_bilstm.teaching.fitted import FittedTeacher
@@ -120,6 +121,9 @@ def test_dev_sentences_are_left_out_however_they_are_tokenized(teach, write):
     result = teach(new, dev, train=EXAMPLES / "train.conllu", dev=dev)
     assert result.texts == ["Au bain"]
     assert "left out 3" in result.printed
+    # Where they are kept, a student can still see how the words are written.
+    [doc] = teach(dev, train=IOB).docs
+    assert doc.user_data == {MULTIWORDS: ((1, 3, "Au"),)}
 
 
 def test_held_out_labels_are_not_fitted_to(teach, texts, write):
@@ -180,6 +184,7 @@ def test_the_default_encoder_suits_the_language():
         ({"train": CSV, "teacher": EXAMPLES}, "as a Hugging Face encoder"),
         ({"train": CSV, "output": "taught.csv"}, ".spacy file or a folder"),
         ({"train": CSV, "output": "new.txt/taught.spacy"}, "lie inside"),
+        ({"train": CSV, "output": CSV.with_name("dev.csv") / "out"}, "Can't write in"),
         ({"train": CSV, "only": "ents"}, "the teacher does not give"),
         ({"train": CSV, "gpu_id": 99}, "no GPU 99"),
         ({"train": CSV, "lang": "klingon"}, "can't load the language"),
