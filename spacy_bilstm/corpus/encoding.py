@@ -67,7 +67,8 @@ def detect_encoding(chunks: Iterable[bytes], lang: str, name: str) -> str:
         return str(guess["encoding"])
     if UTF8_ACCENT.search(data):
         return "utf-8"
-    if 2 * sum(map(len, NON_LATIN_WORD.findall(data))) > max(n_high, 6):
+    words = [word for word in NON_LATIN_WORD.findall(data) if len(set(word)) > 1]
+    if 2 * sum(map(len, words)) > max(n_high, 8):
         raise InputError(
             f"{name} is not UTF-8, and its encoding is unclear. Name it with "
             f"{option('encoding')}, or save the file as UTF-8."

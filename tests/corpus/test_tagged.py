@@ -1,18 +1,15 @@
 """CoNLL-U and column files."""
 
 import pytest
-import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_bilstm.corpus.docs import read_docs
-from spacy_bilstm.corpus.items import Settings, Summary
 from spacy_bilstm.corpus.reader import make_corpus
 from spacy_bilstm.errors import InputError
+from tests.corpus.helpers import NLP, read
 from tests.helpers import bilstm, fit, untrained
 
-NLP = spacy.blank("en")
 FRENCH = """# newdoc id = a
 # text = Prix du café.
 1 Prix prix NOUN _ Number=Sing 0 root _ _
@@ -28,10 +25,6 @@ CONLLU = "\n".join(
     s if s[:1] == "#" else s.replace(" ", "\t") for s in FRENCH.split("\n")
 )
 COLUMNS = "Zoë\tNNP\tB-PER\nsees\tVBZ\tO\n#\tSYM\tO\n\n#tag\tNN\tO\n\"\t''\tO\n"
-
-
-def read(path, **settings):
-    return list(read_docs(path, NLP, Settings(**settings), Summary()))
 
 
 def rows(docs):

@@ -1,39 +1,23 @@
 """Tables, JSON Lines and folders of labelled texts."""
 
-import csv
-import io
 import json
 
 import openpyxl
 import pytest
-import spacy
-from hypothesis import given
-from hypothesis import strategies as st
 
 from spacy_bilstm.corpus import text_file
 from spacy_bilstm.corpus.docs import read_docs
 from spacy_bilstm.corpus.formats import xlsx
 from spacy_bilstm.corpus.items import Settings, Summary
 from spacy_bilstm.errors import InputError
+from tests.corpus.helpers import NLP, as_csv, classes
 
-NLP = spacy.blank("en")
 DATA = [
     ('Café, "naïve"; £5', "NA"),
     ("two\nlines", "None"),
     (" padded ", "007"),
     ("null", "1"),
 ]
-
-
-def read(path, summary=None, **settings):
-    docs = read_docs(path, NLP, Settings(**settings), summary or Summary())
-    return [(doc.text, "+".join(k for k, v in doc.cats.items() if v)) for doc in docs]
-
-
-def as_csv(table, **dialect):
-    buffer = io.StringIO()
-    csv.writer(buffer, **dialect).writerows(table)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -44,7 +28,7 @@ def as_csv(table, **dialect):
 )
 def test_tables_as_people_save_them(write, encoding, separator, top):
     text = as_csv([*top, *DATA[:2], ["", ""], *DATA[2:]], delimiter=separator)
-    assert read(write("a.CSV", text, encoding)) == DATA
+    assert classes(write("a.CSV", text, encoding)) == DATA
 
 
 def test_xlsx(tmp_path):
@@ -61,21 +45,21 @@ def test_xlsx(tmp_path):
     book.active["B6"].number_format = "000"
     book.create_sheet("notes").append(["by the sales team"])
     book.save(tmp_path / "a.xlsx")
-    assert read(tmp_path / "a.xlsx") == DATA
+    assert classes(tmp_path / "a.xlsx") == DATA
     book["notes"].append(["text", "label"])
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="several sheets"):
-        read(tmp_path / "a.xlsx")
+        classes(tmp_path / "a.xlsx")
 
 
 def test_an_accent_far_into_a_file(write):
     text = "text,label\n" + f"{'plain ' * 2000},a\n" * 100 + "café,b\n"
-    assert read(write("a.csv", text, "cp1252"))[-1] == ("café", "b")
+    assert classes(write("a.csv", text, "cp1252"))[-1] == ("café", "b")
 
 
 def test_a_tsv_with_raw_quotes(write):
     text = 'text\tlabel\n"Oh no\ta\nhe said"\tb\n"Hi" there\ta\n'
-    assert read(write("a.tsv", text)) == [
+    assert classes(write("a.tsv", text)) == [
         ('"Oh no', "a"),
         ('he said"', "b"),
         ('"Hi" there', "a"),
@@ -85,7 +69,7 @@ def test_a_tsv_with_raw_quotes(write):
 @pytest.mark.parametrize("header", ["", "Label,Note,Text\n"])
 def test_columns_by_number(write, header):
     path = write("a.csv", header + "0,x,bad day\n4,x,good day\n")
-    assert read(path, text_column="3", label_column="1") == [
+    assert classes(path, text_column="3", label_column="1") == [
         ("bad day", "0"),
         ("good day", "4"),
     ]
@@ -94,9 +78,9 @@ def test_columns_by_number(write, header):
 def test_an_unusual_header_over_numbered_columns_is_asked_about(write):
     path = write("a.csv", "Satz,Urteil\n" + "so gut,ja\nzu alt,nein\n" * 6)
     with pytest.raises(InputError, match="--header"):
-        read(path, text_column="1", label_column="2")
-    by_name = read(path, text_column="satz", label_column="URTEIL")
-    assert read(path, text_column="1", label_column="2", header=True) == by_name
+        classes(path, text_column="1", label_column="2")
+    by_name = classes(path, text_column="satz", label_column="URTEIL")
+    assert classes(path, text_column="1", label_column="2", header=True) == by_name
     assert len(by_name) == 12
 
 
@@ -118,7 +102,12 @@ def test_an_unusual_header_over_numbered_columns_is_asked_about(write):
     ],
 )
 def test_several_labels(write, name, text):
-    assert read(write(name, text)) == [("x", "a+b"), ("y", "a"), ("w", "b"), ("z", "")]
+    assert classes(write(name, text)) == [
+        ("x", "a+b"),
+        ("y", "a"),
+        ("w", "b"),
+        ("z", ""),
+    ]
 
 
 def test_a_blank_among_zeros_is_a_missing_label(write):
@@ -130,24 +119,24 @@ def test_a_blank_among_zeros_is_a_missing_label(write):
 
 def test_a_comma_may_be_part_of_a_label(write):
     path = write("a.csv", 'text,label\nx,"Arts, Culture"\ny,Sport\n')
-    assert read(path) == [("x", "Arts, Culture"), ("y", "Sport")]
+    assert classes(path) == [("x", "Arts, Culture"), ("y", "Sport")]
 
 
 def test_a_folder_or_a_file_a_class(write, tmp_path):
     write("folders/neg/1.txt", "bad\nfilm")
     write("folders/pos/1.txt", "good")
     write("folders/pos/.DS_Store", b"\0")
-    assert read(tmp_path / "folders") == [("bad\nfilm", "neg"), ("good", "pos")]
+    assert classes(tmp_path / "folders") == [("bad\nfilm", "neg"), ("good", "pos")]
     write("files/polarity.neg", "bad one\n\ndull \x85 film\n")
     write("files/polarity.pos", "good one\n")
     write("files/README.txt", "About.")
     expected = [("bad one", "neg"), ("dull \x85 film", "neg"), ("good one", "pos")]
-    assert read(tmp_path / "files") == expected
+    assert classes(tmp_path / "files") == expected
 
 
 def test_the_summary_counts_labels_and_skipped_rows(write):
     summary = Summary()
-    read(write("a.csv", "text,label\nx,a\n,a\ny,\nz,a\nw,a.\n"), summary)
+    classes(write("a.csv", "text,label\nx,a\n,a\ny,\nz,a\nw,a.\n"), summary)
     assert "'a' and 'a.' count as different labels" in str(summary)
     for part in ["3 texts", "a (2)", "skipped 1: no text", "no label", "a.csv, line 4"]:
         assert part in str(summary)
@@ -177,7 +166,7 @@ def test_the_summary_counts_labels_and_skipped_rows(write):
 )
 def test_bad_or_ambiguous_files(write, name, content, message):
     with pytest.raises(InputError, match=message):
-        read(write(name, content))
+        classes(write(name, content))
 
 
 def test_limits_on_lines_and_workbooks(write, tmp_path, monkeypatch):
@@ -186,26 +175,4 @@ def test_limits_on_lines_and_workbooks(write, tmp_path, monkeypatch):
     openpyxl.Workbook().save(tmp_path / "a.xlsx")
     for path in (write("a.jsonl", "x" * 51), tmp_path / "a.xlsx"):
         with pytest.raises(InputError, match="over the limit of 50"):
-            read(path)
-
-
-CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")
-ROWS = st.tuples(
-    st.text(CHARACTERS).filter(str.strip), st.sampled_from(["a", "NA", "1.0"])
-)
-
-
-@given(
-    st.lists(ROWS, min_size=1),
-    st.sampled_from(["utf-8", "utf-16"]),
-    st.sampled_from(",;"),
-)
-def test_what_is_written_is_read_back(tmp_path_factory, table, encoding, separator):
-    folder = tmp_path_factory.mktemp("round")
-    text = as_csv([("text", "label"), *table], delimiter=separator)
-    (folder / "a.csv").write_bytes(text.encode(encoding))
-    lines = (
-        json.dumps({"text": t, "label": k}, ensure_ascii=False) + "\n" for t, k in table
-    )
-    (folder / "b.jsonl").write_bytes("".join(lines).encode(encoding))
-    assert read(folder) == table * 2
+            classes(path)

@@ -12,6 +12,7 @@ from ..text_file import MAX_TEXT, File
 
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 SAMPLE_ROWS = 200
+NO_QUOTES = "--no-quotes (in a config, quotes = false)"
 
 # The module's own limit, 131,072, is below the length of real texts.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
@@ -113,7 +114,7 @@ def _read_csv(file: File, separator: str, skips_spaces: bool) -> Iterator[Row]:
             start,
             f"{error}. Expected a cell that opens with a quote to close with one, to "
             f'double the quotes in it (""), and to be at most {MAX_TEXT:,} long. If '
-            "quotes are only text, pass --no-quotes (in a config, quotes = false).",
+            f"quotes are only text here, pass {NO_QUOTES}.",
         ) from None
 
 
@@ -138,26 +139,24 @@ def _quotes_are_markup(file: File) -> bool:
             start = reader.line_num + 1
     except csv.Error:
         return False
-    if not doubtful:
-        return True
-    number, lines = doubtful[0]
-    if len(lines[0]) == 1:
-        raise file.error(
-            number,
-            f"a quote opens here and closes {len(lines) - 1:,} lines on, which may be "
-            f"one text or a text a line. Pass {option('quotes', 'true/false')}: the "
-            "first reads one text.",
-        )
-    return not any(_are_rows(lines, single) for _, lines in doubtful)
+    if any(_are_rows(lines, single) for _, lines in doubtful):
+        return False
+    for number, lines in doubtful:
+        if len(lines) > 2 or len(lines[0]) == 1:
+            raise file.error(
+                number,
+                f"a quote opens here and closes on line {number + len(lines) - 1}, so "
+                "these lines may be one cell or a row each. For a row each, pass "
+                f"{NO_QUOTES}; for one cell, --quotes (quotes = true).",
+            )
+    return True
 
 
 def _are_rows(lines: list[list[str]], others: list[list[str]]) -> bool:
-    """Whether the lines between two quotes are rows like the others of the file."""
-    if len(lines) > 2:
-        return True
-    for i, column in enumerate(zip(*lines, strict=True)):
-        known = {row[i] for row in others if len(row) > i}
-        is_known = [cell in known or column.count(cell) > 1 for cell in column]
-        if all(is_known) or all(map(str.isdecimal, column)):
+    """Whether the lines between two quotes have labels or ids, as whole rows do."""
+    for i, column in enumerate(zip(*lines, strict=True) if lines[0][1:] else ()):
+        seen = Counter([*column, *(row[i] for row in others if len(row) > i)])
+        n_known = sum(seen[cell] > 1 or cell.isdecimal() for cell in column)
+        if n_known > 0.7 * len(column):
             return True
     return False

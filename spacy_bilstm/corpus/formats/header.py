@@ -62,7 +62,7 @@ def find_header(rows: list[Row], file: File) -> int | None:
     """The place of the row that names the column of texts, if one does."""
     wanted = file.settings.text_column
     by_name = wanted is not None and not is_number(wanted)
-    start, widest = _first_full_row(rows), 0
+    start, widest, likely = _first_full_row(rows), 0, []
     for i, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         if wanted is None:
             found = usual_columns(cells, [*TEXT_NAMES, WORD_NAMES])
@@ -79,12 +79,12 @@ def find_header(rows: list[Row], file: File) -> int | None:
             )
             if by_name or (is_plain and (has_label or width == 1)):
                 return i
-            if is_on_top and not _is_data(rows[i:], found[0], has_label):
-                return i
-            if file.settings.header and i == start:
-                return i
+            if (file.settings.header and i == start) or (
+                is_on_top and not _is_data(rows[i:], found[0], has_label)
+            ):
+                likely.append(i)
         widest = max(widest, width)
-    return None
+    return min(likely, default=None)
 
 
 def _breaks(row: Row) -> int:
