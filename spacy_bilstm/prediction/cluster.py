@@ -8,12 +8,14 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from ..corpus.items import Summary
 from ..errors import InputError, import_extra
 from .inputs import File
 from .job import Job
 from .journal import Journal, fingerprint, model_fingerprint
 from .local import run_locally
-from .tasks import Task, Tell
+from .messages import tell
+from .tasks import OnRead, Task
 
 # How long to wait for a result before asking whether there are any workers.
 PATIENCE_SECONDS = 5.0
@@ -24,7 +26,7 @@ def run_on_cluster(
     job: Job,
     outputs: dict[File, Path],
     folder: Path,
-    tell: Tell,
+    on_read: OnRead,
     advance: Callable[[int], object],
 ) -> None:
     """Dask reruns a dead worker's task, and an output only ever appears whole."""
@@ -32,20 +34,15 @@ def run_on_cluster(
     journal = Journal(folder)
     model = model_fingerprint(replace(job.model, gpu_id=-1).load().path)
     # Taken before the work, so that an input that changes during it counts as stale.
-    origins = {
-        file: fingerprint(
-            [file.source.path], file.kind, file.settings, model, job.options, job.format
-        )
-        for file in outputs
-    }
-    notes = {file: journal.find(path, origins[file]) for file, path in outputs.items()}
-    left = {file: path for file, path in outputs.items() if notes[file] is None}
+    origins = {file: _origin(file, job, model) for file in outputs}
+    summaries = {file: journal.find(outputs[file], origins[file]) for file in outputs}
+    left = {file: path for file, path in outputs.items() if summaries[file] is None}
     if n_finished := len(outputs) - len(left):
-        tell([f"Skipping {n_finished:,} finished outputs."])
+        tell(f"Skipping {n_finished:,} finished outputs.")
     failures = {}
-    for file, future in _submit(distributed, address, job, left, tell) if left else ():
+    for file, future in _submit(distributed, address, job, left) if left else ():
         try:
-            n_items, told = future.result()
+            summaries[file] = summary = future.result()
         except (InputError, OSError) as error:
             failures[file] = str(error)
         except distributed.KilledWorker:
@@ -53,21 +50,28 @@ def run_on_cluster(
         except CancelledError:
             failures[file] = f"the scheduler at {address} dropped it, or has stopped."
         else:
-            journal.add(outputs[file], origins[file], told)
-            notes[file] = told
-            advance(n_items)
-    for told in filter(None, notes.values()):
-        tell(told)
+            journal.add(outputs[file], origins[file], summary)
+            advance(summary.n_texts + summary.n_sentences)
+    for file in outputs:
+        if finished := summaries[file]:
+            on_read(file, finished)
+        else:
+            tell(f"Failed on {file.name}: {failures[file]}")
     if failures:
-        tell([f"{file.name}: {failures[file]}" for file in left if file in failures])
         raise InputError(
             f"{len(failures):,} of {len(outputs):,} files failed. Mend them and run "
             "again; the finished ones are skipped."
         )
 
 
+def _origin(file: File, job: Job, model: str) -> str:
+    """A fingerprint of all that a file's output and its summary depend on."""
+    reading = file.kind, file.settings, file.source.left_out
+    return fingerprint([file.source.path], reading, model, job.options, job.format)
+
+
 def _submit(
-    distributed: Any, address: str, job: Job, outputs: dict[File, Path], tell: Tell
+    distributed: Any, address: str, job: Job, outputs: dict[File, Path]
 ) -> Iterator[tuple[File, Any]]:
     """Each file with its future, as they finish."""
     if Path(job.model.name).exists():
@@ -93,7 +97,7 @@ def _submit(
             except Empty:
                 is_idle = _has_no_workers(client)
                 if is_idle and not was_idle:
-                    tell([f"The scheduler at {address} has no workers. Waiting."])
+                    tell(f"The scheduler at {address} has no workers. Waiting for one.")
                 was_idle = is_idle
             else:
                 yield files.pop(future), future
@@ -107,13 +111,15 @@ def _has_no_workers(client: Any) -> bool:
     return False
 
 
-def _predict_file(
-    pair: tuple[File, Path], job: Job, cwd: Path
-) -> tuple[int, list[str]]:
-    """The number of items, and the notes for the user. `cwd` is the user's."""
+def _predict_file(pair: tuple[File, Path], job: Job, cwd: Path) -> Summary:
+    """`cwd` is the user's folder, which a worker may not be in."""
     given, output = pair
     file = replace(given, source=replace(given.source, path=cwd / given.source.path))
-    counts: list[int] = []
-    notes: list[str] = []
-    run_locally(job, [Task((file,), cwd / output)], notes.extend, counts.append)
-    return sum(counts), [note.replace(file.name, given.name) for note in notes]
+    summary, task = Summary(), Task((file,), cwd / output)
+    run_locally(job, [task], lambda _, read: summary.update(read), lambda _: None)
+    # A local run's messages name the file as the user did.
+    for reason, place in summary.first_skipped.items():
+        summary.first_skipped[reason] = place.replace(file.name, given.name)
+    for names in summary.left_out.values():
+        names[:] = [name.replace(file.name, given.name) for name in names]
+    return summary

@@ -150,9 +150,10 @@ def _word_columns(item: Item) -> Columns:
 
 def _row_comments(item: Item) -> list[str]:
     """The input's other columns."""
-    if not (isinstance(item, Text) and item.row):
+    if not item.row:
         return []
-    alike = [name for name, value in item.row.items() if value == item.text]
+    text = item.text if isinstance(item, Text) else item.words
+    alike = [name for name, value in item.row.items() if value == text]
     # If several columns hold the text, any of them may be the id.
     left_out = alike if len(alike) == 1 else {"text"}.intersection(alike)
     return [

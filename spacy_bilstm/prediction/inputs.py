@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..corpus.items import Settings, Summary, Text
 from ..corpus.sources import Source, read_source, read_standard_input
@@ -14,8 +14,11 @@ CHUNK_ITEMS, CHUNK_CHARACTERS = 1000, 100_000
 
 @dataclass(frozen=True)
 class File:
+    """`given` is the file or folder as the user named it."""
+
     source: Source
     settings: Settings
+    given: str = field(compare=False)
 
     @property
     def name(self) -> str:
@@ -32,7 +35,7 @@ class File:
 @dataclass(frozen=True)
 class StandardInput:
     settings: Settings
-    name = "standard input"
+    name = given = "standard input"
 
     @property
     def kind(self) -> str:
@@ -47,10 +50,11 @@ class Arguments:
     """The texts on the command line."""
 
     texts: tuple[str, ...]
-    name = "--text"
+    name = given = "--text"
     kind = "lines"
 
     def read(self, summary: Summary) -> Iterator[Item]:
+        summary.n_texts += len(self.texts)
         for number, text in enumerate(self.texts, 1):
             # Bytes that are not valid on the command line arrive as surrogates.
             valid = text.encode(errors="replace").decode()

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..corpus.items import Summary
 from ..output import explain_no_room
 
 NAME = ".spacy-bilstm-finished.jsonl"
@@ -18,20 +19,20 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.path = folder, folder / NAME
-        self._entries: dict[str, tuple[str, list[str]]] = {}
+        self._entries: dict[str, tuple[str, Summary]] = {}
         for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
             # A line that was cut short only means that its output is made again.
             with suppress(ValueError, TypeError):
-                name, key, notes = json.loads(line)
-                self._entries[name] = key, notes
+                name, key, summary = json.loads(line)
+                self._entries[name] = key, Summary(**summary)
 
-    def find(self, output: Path, origin: str) -> list[str] | None:
-        """The notes of the run that made this very file from `origin`, if one did."""
-        key, notes = self._entries.get(self._name(output), ("", []))
-        return notes if key == fingerprint([output], origin) else None
+    def find(self, output: Path, origin: str) -> Summary | None:
+        """The summary of the run that made this very file from `origin`, if one did."""
+        key, summary = self._entries.get(self._name(output), ("", None))
+        return summary if key == fingerprint([output], origin) else None
 
-    def add(self, output: Path, origin: str, notes: list[str]) -> None:
-        entry = [self._name(output), fingerprint([output], origin), notes]
+    def add(self, output: Path, origin: str, summary: Summary) -> None:
+        entry = [self._name(output), fingerprint([output], origin), vars(summary)]
         with explain_no_room(self.path), self.path.open("a", encoding="ascii") as file:
             file.write(f"\n{json.dumps(entry)}")
 

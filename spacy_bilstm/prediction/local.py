@@ -14,7 +14,7 @@ from ..errors import InputError
 from .inputs import chunks
 from .job import Job
 from .records import Item
-from .tasks import Task, Tell
+from .tasks import OnRead, Task
 
 # The chunks of all the tasks form one stream, with an empty chunk after each task.
 Chunk = list[Item]
@@ -24,13 +24,13 @@ Results = Generator[tuple[int, Any], None, None]
 def run_locally(
     job: Job,
     tasks: list[Task],
-    tell: Tell,
+    on_read: OnRead,
     advance: Callable[[int], object],
     n_process: int = 1,
 ) -> None:
     def read() -> Iterator[Chunk]:
         for task in tasks:
-            yield from chunks(task.read(job.format, tell))
+            yield from chunks(task.read(job.format, on_read))
             yield []
 
     def parts_of_one_task() -> Iterator[Any]:

@@ -16,9 +16,9 @@ from .formats import FORMATS
 from .inputs import Arguments, File, Input, StandardInput
 from .job import Job, Model
 from .local import run_locally
+from .messages import Readings
 from .records import Annotator, Options
 from .tasks import Task
-from .writers import printable
 
 LIKE_INPUT = {"table": "csv", "jsonl": "jsonl", "conllu": "conllu"}
 
@@ -39,11 +39,11 @@ class Request:
 
     def run(self) -> None:
         self._check()
-        found = list(self._find_inputs())
-        inputs = [each for each, _ in found]
         # A bad model fails before any work. A cluster's GPUs are not on this machine.
         nlp = (replace(self.model, gpu_id=-1) if self.scheduler else self.model).load()
         labels_words = Annotator(nlp, self.options).labels_words
+        found = list(self._find_inputs(replace(self.settings, lang=nlp.lang or "xx")))
+        inputs = [each for each, _ in found]
         format = self.format or self._choose_format(inputs[0].kind, labels_words)
         if FORMATS[format].is_binary and not self.output and sys.stdout.isatty():
             raise InputError(f"A terminal can't show {format}. Pass --output.")
@@ -59,18 +59,19 @@ class Request:
     def _predict(
         self, job: Job, inputs: list[Input], outputs: dict[Input, Path]
     ) -> None:
+        on_read = Readings(outputs or inputs).add
         # A bar would break up a table on the same terminal.
         hidden = self.output is None and (sys.stdout.isatty() or bool(self.texts))
         with tqdm(unit=" texts", disable=hidden, delay=1, mininterval=1) as bar:
             if self.scheduler and self.output:
                 files = {k: path for k, path in outputs.items() if isinstance(k, File)}
                 run_on_cluster(
-                    self.scheduler, job, files, self.output, _tell, bar.update
+                    self.scheduler, job, files, self.output, on_read, bar.update
                 )
             else:
                 tasks = [Task((each,), path) for each, path in outputs.items()]
                 tasks = tasks or [Task(tuple(inputs), self.output)]
-                run_locally(job, tasks, _tell, bar.update, self.n_process)
+                run_locally(job, tasks, on_read, bar.update, self.n_process)
 
     @property
     def _reads_stdin(self) -> bool:
@@ -99,18 +100,18 @@ class Request:
         if self.n_process > 1 and (self.model.gpu_id >= 0 or self.scheduler):
             raise InputError("--n-process can't be used with --gpu-id or --scheduler.")
 
-    def _find_inputs(self) -> Iterator[tuple[Input, Path]]:
+    def _find_inputs(self, settings: Settings) -> Iterator[tuple[Input, Path]]:
         """Each input, and its name in a folder of outputs."""
         if self.texts:
             yield Arguments(tuple(self.texts)), Path()
             return
         for path in self.paths or [None]:
             if path is None:
-                yield StandardInput(self.settings), Path("stdin")
+                yield StandardInput(settings), Path("stdin")
                 continue
             root = path if path.is_dir() else path.parent
-            for source in find_sources(path, self.settings):
-                yield File(source, self.settings), source.path.relative_to(root)
+            for source in find_sources(path, settings):
+                yield File(source, settings, str(path)), source.path.relative_to(root)
 
     def _choose_format(self, input_kind: str, labels_words: bool) -> str:
         if self.output and not self._writes_folder:
@@ -139,8 +140,3 @@ def _name_outputs(
                 f"{output}. Pass the folder that holds them both."
             )
     return {each: output for output, each in inputs.items()}
-
-
-def _tell(notes: list[str]) -> None:
-    for note in notes:
-        tqdm.write(printable(note), file=sys.stderr)

@@ -18,8 +18,8 @@ from .spreadsheets import with_all_columns
 SAME_COLUMNS = ("lines", "text", "table", "conllu", "spacy")
 STANDARD_OUTPUT = "standard output"
 
-# Takes what there is to tell the user about an input, once it has been read.
-Tell = Callable[[list[str]], object]
+# Takes the summary of an input, once it has been read.
+OnRead = Callable[[Input, Summary], object]
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,23 @@ class Task:
         more = f" and {len(self.inputs) - 3:,} more" if self.inputs[3:] else ""
         return f"{self.output or STANDARD_OUTPUT} from {names}{more}"
 
-    def read(self, format: str, tell: Tell) -> Iterator[Item]:
+    def read(self, format: str, on_read: OnRead) -> Iterator[Item]:
         for each in self.inputs:
             summary = Summary()
             for number, item in enumerate(each.read(summary), 1):
                 if isinstance(item, Text) and item.row is None and len(self.inputs) > 1:
                     item.row = {"file": each.name, "text": item.text}
                 if format == "conllu" and is_blank(item):
-                    where = f"line {item.line}" if isinstance(item, Text) else number
+                    where = (
+                        f"line {item.line}"
+                        if isinstance(item, Text)
+                        else f"text {number}"
+                    )
                     reason = "an empty text, which CoNLL-U can't hold"
                     summary.skip(reason, f"{each.name}, {where}")
                 else:
                     yield item
-            tell(summary.describe_skipped())
+            on_read(each, summary)
 
     def write(self, format: str, parts: Iterable[Any]) -> None:
         is_uniform = len(self.inputs) == 1 and self.inputs[0].kind in SAME_COLUMNS

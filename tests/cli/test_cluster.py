@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from spacy_bilstm.prediction import cluster, journal, request
+from spacy_bilstm.prediction import cluster, journal
 from tests.cli.helpers import contents, messages
 from tests.helpers import bilstm
 
@@ -37,13 +37,15 @@ def test_a_rerun_redoes_what_is_stale_and_says_what_a_local_run_says(
     shutil.copytree(saved("cbow_textcat"), "model")
     first = write("in/a.csv", "id,text\n1,I love it\n2,\n")
     write("in/b.csv", "id,text\n3,It broke\n")
+    write("in/README.md", "About these texts")
 
     def n_skipped(*options):
         arguments = ["predict", "-m", "model", "in", "--format=conllu", *options, "-o"]
         told = messages(*arguments, "out", "--scheduler", address).split("\n")
         n = int(told.pop(0).split()[1]) if told[0].startswith("Skipping") else 0
         assert "\n".join(told) == messages(*arguments, "local")
-        assert "skipped 1" in "\n".join(told)
+        assert told[0] == "Read in: 3 texts"
+        assert sum("skipped 1" in line for line in told) == 2
         assert outputs(tmp_path / "out") == outputs(tmp_path / "local")
         return n
 
@@ -103,12 +105,12 @@ def test_it_says_that_it_waits_for_workers_and_survives_a_dying_one(
         with distributed.Client(started) as client:
             client.register_plugin(DieInTheMiddleOfAFile())
 
-        def start_a_worker_when_asked(notes):
-            if any("has no workers" in note for note in notes):
-                started.scale(1)
+        def start_a_worker_when_asked(line):
+            assert "has no workers" in line
+            started.scale(1)
 
         monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.1)
-        monkeypatch.setattr(request, "_tell", start_a_worker_when_asked)
+        monkeypatch.setattr(cluster, "tell", start_a_worker_when_asked)
         bilstm(*arguments, tmp_path / "out", "--scheduler", started.scheduler_address)
     assert killed.exists()
     assert outputs(tmp_path / "out") == outputs(tmp_path / "local")

@@ -317,3 +317,37 @@ def test_a_dash_among_files_is_standard_input(saved, write, tmp_path):
     ]
     bilstm(*arguments, "-o", tmp_path / "out", stdin="from a pipe\n")
     assert "from a pipe" in (tmp_path / "out" / "stdin.jsonl").read_text()
+
+
+def test_it_says_how_each_input_was_read(saved, write):
+    table = write("a.csv", "id;text\n1;Café crème, £3\n", "cp1252")
+    folder = write("in/a.txt", "one\ntwo\n").parent
+    write("in/b.txt", "three\n")
+    write("in/README.md", "About these texts")
+    told = messages("predict", "-m", saved("cbow_textcat"), table, folder)
+    _, first, second = told.split("Read ")
+    assert first.startswith(f"{table}: 1 text")
+    assert all(part in first for part in ("table", "text: 'text'", "1252", "Café"))
+    assert second.startswith(f"{folder}: 3 texts")
+    assert all(part in second for part in ("2 files as", "'one'", "README.md"))
+
+
+def test_the_models_language_decides_among_code_pages(write, tmp_path):
+    nlp = spacy.blank("tr")
+    nlp.add_pipe("sentencizer")
+    nlp.to_disk(tmp_path / "tr")
+    text = "Bu ışık çok güzel, değil mi?"
+    source = write("a.txt", text, "cp1254")
+    assert text in bilstm("predict", "-m", tmp_path / "tr", source)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "conllu"])
+def test_a_list_of_tokens_keeps_its_other_columns(saved, write, format):
+    row = {
+        "id": "row-7",
+        "tokens": ["Oslo", " ", "won"],
+        "ner_tags": ["B-LOC", "O", "O"],
+    }
+    source = write("a.jsonl", json.dumps(row))
+    output = bilstm("predict", "-m", saved("bilstm_ner"), source, "--format", format)
+    assert "row-7" in output
