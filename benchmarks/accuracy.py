@@ -8,8 +8,8 @@ import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_bilstm.corpus.reader import make_corpus
 from spacy_bilstm.models.shim import ModuleShim
+from spacy_bilstm.training.reader import make_corpus
 
 from . import corpora
 from .linear import as_labelled, fasttext_accuracy, svm_accuracy

@@ -19,7 +19,7 @@ from spacy.language import Language
 from spacy.tokens import DocBin
 from thinc.api import NumpyOps, use_ops
 
-from spacy_bilstm.corpus.reader import Corpus
+from spacy_bilstm.training.reader import Corpus
 
 from .corpora import Dataset
 

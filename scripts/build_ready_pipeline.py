@@ -10,7 +10,7 @@ from spacy.cli.train import train
 from spacy.language import Language
 
 from spacy_bilstm.corpus.items import Settings
-from spacy_bilstm.corpus.reader import Corpus
+from spacy_bilstm.training.reader import Corpus
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = ROOT / "spacy_bilstm" / "en"

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import spacy
 from spacy.cli import app
-from spacy.util import fix_random_seed
+from spacy.cli.train import train as train_command
+from spacy.util import fix_random_seed, load_config
 from spacy.vectors import Vectors
 from thinc.api import Adam
 from typer.testing import CliRunner
 
 import spacy_bilstm.cli  # noqa: F401 - adds the commands
-from spacy_bilstm.corpus.reader import make_corpus
+from spacy_bilstm.training.reader import make_corpus
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -51,6 +52,27 @@ def untrained(kind, *, encoder=None, head=None, **settings):
     for name in ("bilstm_tagger", "bilstm_ner"):
         nlp.add_pipe(name, config={"model": {"tok2vec": listener()}})
     return nlp
+
+
+def spacy_train(name, output, use_gpu=-1, *, small=True, **settings):
+    """Train one of the configs. A setting's name has __ for each dot."""
+    path = ROOT / "configs" / f"{name}.cfg"
+    config = load_config(path)
+    overrides = {}
+    for pipe, section in config["components"].items() if small else ():
+        prefix, model = f"components.{pipe}.model", section.get("model")
+        if pipe == "bilstm_encoder":
+            overrides |= {f"{prefix}.{k}": v for k, v in SMALL.items()}
+        elif model and "upstream" in model["tok2vec"]:
+            overrides[f"{prefix}.tok2vec.width"] = 40
+        elif model:
+            overrides |= {f"{prefix}.tok2vec.{k}": v for k, v in SMALL.items()}
+    for key, value in settings.items():
+        overrides[key.replace("__", ".")] = (
+            str(value) if isinstance(value, Path) else value
+        )
+    train_command(path, output, use_gpu=use_gpu, overrides=overrides)
+    return spacy.load(output / "model-best")
 
 
 def listener():

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import pytest
 import spacy
 from spacy.cli.package import package
-from spacy.util import load_config, registry
+from spacy.util import load_config, load_model_from_config, registry
 
 from tests.helpers import ROOT, python
 
@@ -14,7 +14,16 @@ ENTRY_POINTS = distribution("spacy-bilstm").entry_points
 
 
 @pytest.mark.parametrize(
-    "name", ["architectures", "scorers", "readers", "batchers", "factories"]
+    "name",
+    [
+        "architectures",
+        "scorers",
+        "readers",
+        "batchers",
+        "loggers",
+        "callbacks",
+        "factories",
+    ],
 )
 def test_each_registered_name_has_an_entry_point(name):
     for entry_point in ENTRY_POINTS:
@@ -24,11 +33,13 @@ def test_each_registered_name_has_an_entry_point(name):
     assert ours == ENTRY_POINTS.select(group=f"spacy_{name}").names
 
 
-@pytest.mark.parametrize("name", ["tagger", "textcat", "textcat_multilabel", "cbow"])
+@pytest.mark.parametrize(
+    "name", ["tagger", "ner", "textcat", "textcat_multilabel", "cbow"]
+)
 def test_add_pipe_has_the_defaults_of_the_config(name):
-    [(factory, settings)] = load_config(ROOT / "configs" / f"{name}.cfg")[
-        "components"
-    ].items()
+    config = load_config(ROOT / "configs" / f"{name}.cfg")
+    filled = load_model_from_config(config, auto_fill=True).config
+    [(factory, settings)] = filled["components"].items()
     nlp = spacy.blank("en")
     nlp.add_pipe(factory)
     assert nlp.config["components"][factory]["model"] == settings["model"]

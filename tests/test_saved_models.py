@@ -71,7 +71,7 @@ def test_the_current_format_has_fixtures():
 def shrink_lookups(nlp):
     """Keep the entries of the test's words, and the one that sets the table's size."""
     encoder = nlp.pipeline[0][1].model.get_ref("tok2vec")
-    lookups = shim_of(encoder).tables["lookups"]
+    lookups = shim_of(encoder).tables.lookups
     words = [token.text for text in TEXTS for token in nlp.make_doc(text)]
     hashes = [hash_string(f(w)) % 2**32 for w in words for f in (str.lower, str.title)]
     keep = np.isin(lookups["keys"], hashes)

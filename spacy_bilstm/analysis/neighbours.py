@@ -9,7 +9,8 @@ from thinc.api import Model
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..models.encoder import NAME, embed_characters
+from ..models.encoder import embed_characters
+from ..models.sharing import encoder_behind
 from ..models.shim import shim_of
 
 
@@ -18,8 +19,9 @@ def character_encoder(nlp: Language) -> Model[Any, Any] | None:
     for _, component in nlp.pipeline:
         model = getattr(component, "model", None)
         for node in model.walk() if isinstance(model, Model) else ():
-            if node.name == NAME and "characters" in shim_of(node).tables:
-                return node
+            encoder = encoder_behind(node)
+            if encoder and shim_of(encoder).tables.characters is not None:
+                return encoder
     return None
 
 
@@ -38,7 +40,9 @@ def nearest_words(
     nlp: Language, words: list[str], count: int = 10
 ) -> dict[str, list[tuple[str, float]]]:
     """Each word's nearest other training words, with their cosine similarity."""
-    forms: list[str] = shim_of(_require_encoder(nlp)).tables["forms"]
+    forms: list[str] = shim_of(_require_encoder(nlp)).tables.forms
+    if not forms:
+        raise InputError("No word was in several of the texts that this model learned.")
     embeddings = character_embeddings(nlp, forms + words)
     # All embeddings share a large offset, which would make every pair look alike.
     embeddings -= embeddings[: len(forms)].mean(0)

@@ -1,73 +1,43 @@
 """What the encoder knows of a word from its spelling alone."""
 
 import weakref
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from spacy.tokens import Doc
+from numpy.typing import NDArray
+from spacy.strings import get_string_id
 from spacy.vectors import Vectors
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
-from .lookups import count_rows, load_lookups, look_up
-from .vectors import describe_vectors, look_up_vectors, typical_size
-from .words import Words
+from .lookups import N_LOOKUPS, count_rows, look_up
+from .vectors import describe_vectors, look_up_vectors
+from .vocabulary import Vocabulary
 
 # A long word keeps both its ends.
 HEAD, TAIL = 6, 10
 PADDING, UNKNOWN_CHARACTER, WORD_START, WORD_END, FIRST_CHARACTER = range(5)
-MIN_POSITIONS = 4
-MAX_FORMS = 100_000
+N_POSITIONS = HEAD + TAIL + 2
+# A word's row, its number of characters, its lookups and its characters.
+N_COLUMNS = 2 + N_LOOKUPS + N_POSITIONS
 
 
 @dataclass
-class Spellings:
-    """Features of distinct words. Those that the model has no use for are None."""
+class WordFeatures:
+    """Features of distinct words. Those that the model has no use for are 0."""
 
     words: Ints  # (words,), 0 if unknown
-    characters: Ints | None = None  # (words, positions), padded on the right
-    n_characters: Ints | None = None  # (words,)
-    lookups: Ints | None = None  # (words, 6)
+    n_characters: Ints  # (words,)
+    lookups: Ints  # (words, N_LOOKUPS)
+    characters: Ints  # (words, N_POSITIONS), padded on the right
     vectors: Floats | None = None  # (words, vector width)
 
-
-def count_tables(
-    docs: Sequence[Doc],
-    *,
-    min_freq: int,
-    max_size: int,
-    characters: bool,
-    lookups: bool,
-    vectors: bool,
-) -> dict[str, Any]:
-    """Collect from the training Docs the plain data that a Lexicon is made of."""
-    vocab = docs[0].vocab
-    orths = Counter(Words(docs).orths.tolist())
-    forms = {vocab.strings[orth]: n for orth, n in orths.most_common()}
-    lowered: Counter[str] = Counter()
-    for form, n in forms.items():
-        lowered[form.lower()] += n
-    words = {w: n for w, n in lowered.most_common(max_size) if n >= min_freq}
-    tables: dict[str, Any] = {
-        "forms": list(forms)[:MAX_FORMS],
-        "words": list(words),
-        "counts": np.array(list(words.values()), np.int32),
-    }
-    if characters:
-        # Characters of a single word train the row for unknown ones.
-        n_forms = Counter(c for form in forms for c in set(form))
-        common = [c for c, n in n_forms.items() if n > 1 or forms.get(c, 0) > 1]
-        tables["characters"] = np.array(sorted(map(ord, common)), np.uint32)
-    if lookups and (found := load_lookups(vocab.lang)):
-        tables["lookups"] = found
-    if vectors and vocab.vectors.size:
-        tables["vectors"] = describe_vectors(vocab.vectors)
-        tables["vector_size"] = typical_size(vocab.vectors)
-    return tables
+    @classmethod
+    def from_table(cls, table: NDArray[Any], vectors: Floats | None) -> Self:
+        lookups, characters = table[:, 2:-N_POSITIONS], table[:, -N_POSITIONS:]
+        return cls(table[:, 0], table[:, 1], lookups, characters, vectors)
 
 
 class _CharacterRows(dict[int, int]):
@@ -76,28 +46,38 @@ class _CharacterRows(dict[int, int]):
 
 
 class Lexicon:
-    def __init__(self, tables: dict[str, Any]) -> None:
-        self.tables = tables
-        self.word_rows = {word: row for row, word in enumerate(tables["words"], 1)}
-        points = tables["characters"].tolist() if "characters" in tables else []
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._word_rows = dict(zip(vocabulary.words.tolist(), count(1)))
+        points = [] if vocabulary.characters is None else vocabulary.characters.tolist()
         self._character_rows = _CharacterRows(zip(points, count(FIRST_CHARACTER)))
         self._checked_vectors: Any = lambda: None
 
-    def spell(self, words: list[str], vectors: Vectors) -> Spellings:
-        tables = self.tables
-        rows = map(self.word_rows.get, map(str.lower, words), repeat(0))
-        spellings = Spellings(np.fromiter(rows, np.int64, len(words)))
-        if "characters" in tables:
-            spellings.characters, spellings.n_characters = self._characters(words)
-        if "lookups" in tables:
-            spellings.lookups = look_up(tables["lookups"], words)
-        if "vectors" in tables:
-            self.check_vectors(vectors)
-            spellings.vectors = look_up_vectors(vectors, words) / tables["vector_size"]
-        return spellings
+    def describe(self, words: list[str], vectors: Vectors) -> WordFeatures:
+        return WordFeatures.from_table(
+            self.tabulate(words), self.find_vectors(words, vectors)
+        )
+
+    def tabulate(self, words: list[str]) -> Ints:
+        """All the features but the vectors, (words, N_COLUMNS)."""
+        table = np.zeros((len(words), N_COLUMNS), np.int64)
+        features = WordFeatures.from_table(table, None)
+        keys = map(get_string_id, map(str.lower, words))
+        features.words[:] = list(map(self._word_rows.get, keys, repeat(0)))
+        if self.vocabulary.characters is not None:
+            features.characters[:], features.n_characters[:] = self._characters(words)
+        if self.vocabulary.lookups is not None:
+            features.lookups[:] = look_up(self.vocabulary.lookups, words)
+        return table
+
+    def find_vectors(self, words: list[str], vectors: Vectors) -> Floats | None:
+        if self.vocabulary.vectors is None:
+            return None
+        self.check_vectors(vectors)
+        return look_up_vectors(vectors, words) / self.vocabulary.vector_size
 
     def check_vectors(self, vectors: Vectors) -> None:
-        expected = self.tables.get("vectors")
+        expected = self.vocabulary.vectors
         if expected is None or self._checked_vectors() is vectors.data:
             return
         found = describe_vectors(vectors) if vectors.size else None
@@ -109,24 +89,22 @@ class Lexicon:
             )
         self._checked_vectors = weakref.ref(vectors.data)
 
-    def _characters(self, words: list[str]) -> tuple[Ints, Ints]:
+    def _characters(self, words: list[str]) -> tuple[NDArray[np.uint32], list[int]]:
         cut = [w if len(w) <= HEAD + TAIL else w[:HEAD] + w[-TAIL:] for w in words]
-        lengths = [len(word) + 2 for word in cut]
-        width = max(*lengths, MIN_POSITIONS)
         # Each character becomes the one whose code point is its row.
         table, start, end = self._character_rows, chr(WORD_START), chr(WORD_END)
         marked = [start + word.translate(table) + end for word in cut]
-        rows = np.array(marked, f"U{width}").view(np.uint32).reshape(-1, width)
-        return rows.astype(np.int64), np.array(lengths)
+        rows = np.array(marked, f"U{N_POSITIONS}").view(np.uint32)
+        return rows.reshape(-1, N_POSITIONS), list(map(len, marked))
 
 
-def table_sizes(tables: dict[str, Any]) -> dict[str, int]:
+def table_sizes(vocabulary: Vocabulary) -> dict[str, int]:
     """The sizes of the network's tables; 0 for a feature that is not there."""
     sizes = {"n_characters": 0, "n_lookups": 0, "vector_width": 0}
-    if "characters" in tables:
-        sizes["n_characters"] = len(tables["characters"]) + FIRST_CHARACTER
-    if "lookups" in tables:
-        sizes["n_lookups"] = count_rows(tables["lookups"])
-    if "vectors" in tables:
-        sizes["vector_width"] = tables["vectors"]["width"]
+    if vocabulary.characters is not None:
+        sizes["n_characters"] = len(vocabulary.characters) + FIRST_CHARACTER
+    if vocabulary.lookups is not None:
+        sizes["n_lookups"] = count_rows(vocabulary.lookups)
+    if vocabulary.vectors is not None:
+        sizes["vector_width"] = vocabulary.vectors["width"]
     return sizes

@@ -22,6 +22,7 @@ TRAIT_SHIFTS = np.array([0, 4, 8])
 TRAIT_ROWS = np.array([0, 16, 32])
 CAPITALIZED_ROW, FIRST_CLUSTER_ROW = 48, 64
 N_CASINGS = 3
+N_LOOKUPS = N_CASINGS + len(TRAIT_ROWS)
 
 
 def load_lookups(language: str) -> dict[str, Any]:
@@ -32,13 +33,13 @@ def load_lookups(language: str) -> dict[str, Any]:
         return load_language_data(paths[name]) if name in paths else {}
 
     clusters = {word: bits for word, bits in load("lexeme_cluster").items() if bits}
-    chances = {word: p for word, p in load("lexeme_prob").items() if p > RARE}
+    log_probabilities = {word: p for word, p in load("lexeme_prob").items() if p > RARE}
     classes = _word_classes(load("lemma_index"), load("lemma_rules"), load("lemma_exc"))
-    lowered = list(dict.fromkeys(map(str.lower, chances or classes)))
+    lowered = list(dict.fromkeys(map(str.lower, log_probabilities or classes)))
     if not lowered:
         return {}
     lower, title, upper = (
-        np.array([chances.get(case(word), UNSEEN) for word in lowered])
+        np.array([log_probabilities.get(case(word), UNSEEN) for word in lowered])
         for case in (str, str.title, str.upper)
     )
     traits = [
@@ -60,13 +61,13 @@ def count_rows(lookups: dict[str, Any]) -> int:
 
 
 def look_up(lookups: dict[str, Any], words: list[str]) -> Ints:
-    """(words, 6) table rows: the clusters as typed, in lower and in title case,
+    """Each word's table rows: the clusters as typed, in lower and in title case,
     then the three traits."""
     lowered = list(map(str.lower, words))
     keys = _keys([*words, *lowered, *map(str.title, words)]).reshape(N_CASINGS, -1).T
     places = find(lookups["keys"], keys)
     found = places >= 0
-    rows = np.empty((len(words), 6), np.int64)
+    rows = np.empty((len(words), N_LOOKUPS), np.int64)
     rows[:, :3] = lookups["clusters"][places] * found
     rows[:, :3] = rows[:, :3] * N_CASINGS + _CASING_ROWS
     traits = (lookups["traits"][places] * found)[:, 1:2]

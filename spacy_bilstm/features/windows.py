@@ -1,6 +1,6 @@
 """Cut Docs into windows, so that time and memory are linear and batches even."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -72,7 +72,9 @@ def group_by_size(lengths: Ints, size: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise([*firsts.tolist(), len(lengths)])]
 
 
-def cut_for_decoding(doc_lengths: Ints, certainty: Floats) -> Ints:
+def cut_for_decoding(
+    doc_lengths: Ints, scores: Floats, certainty: Callable[[Floats], Floats]
+) -> Ints:
     """Lengths of pieces to decode alone. Long Docs are cut after a certain word."""
     pieces = []
     for start, length in zip(
@@ -80,7 +82,7 @@ def cut_for_decoding(doc_lengths: Ints, certainty: Floats) -> Ints:
     ):
         end = start + length
         while end - start > 2 * WINDOW:
-            candidates = certainty[start + WINDOW : start + 2 * WINDOW]
+            candidates = certainty(scores[start + WINDOW : start + 2 * WINDOW])
             pieces.append(WINDOW + int(candidates.argmax()) + 1)
             start += pieces[-1]
         if end > start:

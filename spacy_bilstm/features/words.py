@@ -5,36 +5,67 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IS_SPACE, LOWER, ORTH
+from spacy.attrs import FLAG63, IS_SPACE, LOWER, ORTH
+from spacy.lang.lex_attrs import LEX_ATTRS
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
-from ..arrays import Hashes, Ints, starts_of
+from ..arrays import Flags, Hashes, Ints, starts_of
 
 MISSING = -1
+# In training, one Doc may hold several texts. This key of `user_data` then has their
+# numbers of tokens.
+PACKED = "spacy_bilstm.packed"
 
 
 class Words:
     """A batch of at least one Doc, laid end to end.
 
     orths, lowers: the hash of each word, as typed and in lower case
-    lengths, n_tokens: each Doc's number of words, and of all its tokens
+    spaces: the hash of each whitespace token
+    lengths: each text's number of words
+    n_tokens: each Doc's number of tokens, with whitespace
     is_word: a flag for each token
+    extra: (tokens, attributes), the further attributes that were asked for
+
+    With `packed`, a Doc that holds several texts counts as those texts.
     """
 
-    def __init__(self, docs: Sequence[Doc]) -> None:
+    def __init__(
+        self, docs: Sequence[Doc], extra: Sequence[int] = (), *, packed: bool = False
+    ) -> None:
         self.docs = docs
-        self.vocab = docs[0].vocab
-        table = read_attributes(docs, [ORTH, LOWER, IS_SPACE])
+        self.vocab = vocab = docs[0].vocab
+        self.strings = vocab.strings
+        attributes = [ORTH, LOWER, IS_SPACE, *extra]
+        table = read_attributes(docs, attributes)
+        self.has_one_vocab = all(doc.vocab is vocab for doc in docs)
+        if not (self.has_one_vocab and LOWER in vocab.lex_attr_getters):
+            self._fill_lexical_columns(table, attributes)
         self.n_tokens: Ints = np.fromiter(map(len, docs), np.int64, len(docs))
-        self.is_word = table[:, 2] == 0
+        self.extra: Hashes = table[:, 3:]
+        self.is_word: Flags = table[:, 2] == 0
         self.lengths = self.n_tokens
+        if packed:
+            sizes = [doc.user_data.get(PACKED, [len(doc)]) for doc in docs]
+            self.lengths = np.concatenate(sizes)
+        self.spaces: Hashes = table[:0, 0]
         if np.count_nonzero(table[:, 2]):
+            self.spaces = table[~self.is_word, 0]
             table = table.compress(self.is_word, axis=0)
             so_far = np.append(0, self.is_word.cumsum())
-            self.lengths = np.diff(so_far[self.n_tokens.cumsum()], prepend=0)
+            self.lengths = np.diff(so_far[self.lengths.cumsum()], prepend=0)
         self.orths: Hashes = table[:, 0]
         self.lowers: Hashes = table[:, 1]
+
+    def _fill_lexical_columns(self, table: Hashes, attributes: list[int]) -> None:
+        """A bare `Vocab()` works out no attributes, and knows no other's strings."""
+        vocab = Vocab(lex_attr_getters=LEX_ATTRS)
+        copy = Doc(vocab, words=[token.text for doc in self.docs for token in doc])
+        lexical = [a == LOWER or a <= FLAG63 for a in attributes]
+        table[:, lexical] = read_attributes([copy], attributes)[:, lexical]
+        self.strings = vocab.strings
 
     def __len__(self) -> int:
         return len(self.orths)
@@ -53,6 +84,19 @@ class Words:
         filled[self.is_word] = rows
         return filled
 
+    def any_in_text(self, flags: Flags) -> Flags:
+        """From a flag for each word, whether each text has a flagged one."""
+        so_far = np.append(0, flags.cumsum())[self.lengths.cumsum()]
+        return np.diff(so_far, prepend=0) > 0
+
+    def spell_out(self, keys: list[int]) -> list[str]:
+        return list(map(self.strings.__getitem__, keys))
+
+    def write(self, docs: Sequence[Doc], attributes: list[int], rows: Hashes) -> None:
+        """Set attributes on the Docs, from a row for each token."""
+        for doc, part in zip(docs, self.split_tokens(rows), strict=True):
+            doc.from_array(attributes, part)  # type: ignore[arg-type]
+
 
 def read_attributes(docs: Sequence[Doc], attributes: list[Any]) -> Hashes:
     """(tokens, attributes), for all the Docs."""
@@ -61,12 +105,25 @@ def read_attributes(docs: Sequence[Doc], attributes: list[Any]) -> Hashes:
     return table.reshape(-1, len(attributes))
 
 
+def align_batch(
+    examples: Sequence[Example], words: Words, references: Words, gold: Ints
+) -> Ints:
+    """Move values (reference tokens, columns) to the predicted words."""
+    if not (
+        np.array_equal(words.n_tokens, references.n_tokens)
+        and np.array_equal(words.is_word, references.is_word)
+        and np.array_equal(words.orths, references.orths)
+    ):
+        gold = np.concatenate(list(map(align, examples, references.split_tokens(gold))))
+    return gold[words.is_word]
+
+
 def align(example: Example, gold: Ints) -> Ints:
     """Move values (reference tokens, columns) to the predicted tokens.
 
     A token that covers several gold words that disagree gets MISSING.
     """
-    if np.array_equal(example.x.to_array(ORTH), example.y.to_array(ORTH)):
+    if example.x.to_array(ORTH).tobytes() == example.y.to_array(ORTH).tobytes():
         return gold
     alignment = example.alignment.x2y
     counts = np.asarray(alignment.lengths, np.int64)

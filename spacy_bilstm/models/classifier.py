@@ -1,6 +1,7 @@
 """The architecture that classifies texts."""
 
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,33 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
-from ..arrays import Doubles
+from ..arrays import Doubles, Floats
 from ..errors import InputError, check_choice, check_range
+from ..features.windows import Windows
 from ..features.words import Words
 from ..nn.classifier import POOLINGS, Classifier
-from .encoder import encode_blocks, is_word_table
-from .head import Head, as_tensor, make_head
+from .head import HeadTables, make_head, map_blocks, migrate_seen
+from .sharing import encoder_behind
 from .shim import shim_of
-from .storage import Tables
+from .storage import SavedTables
+from .tensors import as_tensor
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClassTables(HeadTables):
+    """What a classifier saves beside its weights.
+
+    pooling, ngram_share: the settings that it was trained with
+    ngrams: what `ngrams.fit_ngrams` gives, unless `ngram_share` is 0
+    """
+
+    labels: list[str]
+    exclusive: bool
+    class_weights: Floats
+    n_directions: int
+    pooling: list[str]
+    ngram_share: float
+    ngrams: dict[str, Any] | None
 
 
 @registry.architectures("spacy_bilstm.TextClassifier.v1")
@@ -28,74 +48,104 @@ def build_text_classifier(
     ngram_share: float = 0.5,
     label_smoothing: float = 0.1,
     whole_texts: bool = False,
-) -> Model[Any, Any]:
+) -> Model[list[Doc], Any]:
     """Build the classifier. docs/components.md describes the settings."""
     modes = [] if pooling is None else pooling.split("+")
     for mode in modes:
         check_choice("pooling", mode, *POOLINGS)
     check_range("ngram_share", ngram_share, 0, 1)
     check_range("label_smoothing", label_smoothing, 0, 1)
-    build = partial(_build, modes, label_smoothing)
-    return make_head(
-        "bilstm-textcat",
-        tok2vec,
-        build,
-        partial(_predict, ngram_share),
-        ngrams=ngram_share > 0,
-        whole_texts=whole_texts,
-    )
+    head = ClassifierHead(modes, ngram_share, label_smoothing, whole_texts)
+    return make_head("bilstm-textcat", tok2vec, head)
 
 
-def _build(pooling: list[str], label_smoothing: float, tables: Tables) -> Classifier:
-    if not pooling:
+@dataclass(frozen=True)
+class ClassifierHead:
+    pooling: Sequence[str]
+    ngram_share: float
+    label_smoothing: float
+    whole_texts: bool
+
+    @property
+    def attributes(self) -> list[int]:
+        return []
+
+    def choose_pooling(self, is_noisy: bool) -> list[str]:
         # Noise lifts a maximum, so the head would learn values that it never sees
-        # in prediction, and favour one class. Models without the key pool by both.
-        pooling = ["attention"] if tables.get("is_noisy") else ["attention", "max"]
-    return Classifier(
-        width=tables["width"],
-        n_directions=tables["n_directions"],
-        pooling=pooling,
-        exclusive=tables["exclusive"],
-        class_weights=torch.tensor(tables["class_weights"]),
-        label_smoothing=label_smoothing,
-    )
+        # in prediction, and favour one class.
+        return list(self.pooling) or ["attention"] + ["max"] * (not is_noisy)
+
+    def build(self, tables: ClassTables) -> Classifier:
+        return Classifier(
+            width=tables.width,
+            n_directions=tables.n_directions,
+            pooling=tables.pooling,
+            exclusive=tables.exclusive,
+            class_weights=torch.tensor(tables.class_weights),
+            label_smoothing=self.label_smoothing,
+        )
+
+    def read_tables(self, saved: SavedTables) -> ClassTables:
+        tables = ClassTables(**(saved if "pooling" in saved else self._migrate(saved)))
+        for name, trained, given in [
+            ("pooling", "+".join(tables.pooling), "+".join(self.pooling) or None),
+            ("ngram_share", tables.ngram_share, self.ngram_share),
+        ]:
+            if given is not None and given != trained:
+                raise InputError(
+                    f"it was trained with '{name}' {trained!r}, and the config has "
+                    f"{given!r}. Set it back, or train the model again."
+                )
+        return tables
+
+    def compile(self, module: Classifier, tables: ClassTables) -> Any:
+        from ..inference.classifier import CompiledClassifier
+
+        return CompiledClassifier(module, tables.ngrams)
+
+    def predict(
+        self, model: Model[Any, Any], words: Words, probabilities: bool
+    ) -> Doubles:
+        """Probabilities (texts, labels)."""
+        tables: ClassTables = shim_of(model).tables
+        compiled = shim_of(model).compiled
+        logits = (1 - tables.ngram_share) * _score(model, compiled, words)
+        if tables.ngram_share:
+            logits += tables.ngram_share * compiled.score_ngrams(words)
+        if tables.exclusive:
+            return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        return np.exp(logits - np.logaddexp(logits, 0))
+
+    def _migrate(self, saved: SavedTables) -> SavedTables:
+        """Format 1 leaves the settings to the config."""
+        tables = dict(migrate_seen(saved))
+        ngrams = {
+            name: tables.pop(f"ngram_{name}")
+            for name in ("keys", "weights", "bias")
+            if f"ngram_{name}" in tables
+        }
+        tables["pooling"] = self.choose_pooling(tables.pop("is_noisy", False))
+        tables["ngram_share"] = self.ngram_share if ngrams else 0.0
+        return {**tables, "ngrams": ngrams or None}
 
 
-def _predict(ngram_share: float, model: Head, docs: list[Doc]) -> Doubles:
-    """Probabilities (texts, labels)."""
-    shim = shim_of(model)
-    module: Classifier = shim.module
-    if module.pooling == ["mean"] and is_word_table(model.layers[0]):
-        from .bag import score_bags
-
-        logits, lowers, lengths = score_bags(model, docs)
-    else:
-        words = Words(docs)
-        logits, lowers, lengths = _score(model, words), words.lowers, words.lengths
-    logits *= 1 - ngram_share
-    if "ngram_keys" in shim.tables:
-        logits += ngram_share * shim.from_tables(_ngram_scorer)(lowers, lengths)
-    elif ngram_share:
-        raise InputError("This model was trained with 'ngram_share' 0; leave it so.")
-    if module.exclusive:
-        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
-    return np.exp(logits - np.logaddexp(logits, 0))
-
-
-@torch.no_grad()
-def _score(model: Head, words: Words) -> Doubles:
+def _score(model: Model[Any, Any], compiled: Any, words: Words) -> Doubles:
     """The network's logits: the mean of the windows', by their lengths."""
-    shim = shim_of(model)
-    logits = np.zeros((len(words.docs), len(shim.tables["labels"])))
-    for block, states in encode_blocks(model.layers[0], words):
-        lengths = torch.from_numpy(block.lengths)
-        scores = shim.module.score(as_tensor(model, states), lengths).numpy(force=True)
+    shim, encoder = shim_of(model), encoder_behind(model.layers[0])
+    if encoder is not None and shim.tables.pooling == ["mean"]:
+        source = shim_of(encoder)
+        if (blocks := source.compiled).is_word_table:
+            table = source.module.words.words.weight
+            return compiled.score_bags(words, table, blocks.word_index)  # type: ignore[no-any-return]
+
+    def score(block: Windows, states: Any) -> tuple[Windows, Floats]:
+        with torch.no_grad():
+            lengths = torch.from_numpy(block.lengths)
+            scores = shim.module.score(as_tensor(states, shim.device), lengths)
+        return block, scores.numpy(force=True)
+
+    logits = np.zeros((len(words.docs), len(shim.tables.labels)))
+    for block, scores in map_blocks(model, words, score):
         shares = block.lengths / words.lengths[block.docs]
         np.add.at(logits, block.docs, scores * shares[:, None])
     return logits
-
-
-def _ngram_scorer(tables: Tables) -> Any:
-    from .ngrams import NgramScorer
-
-    return NgramScorer(tables)

@@ -1,32 +1,41 @@
 """The architectures that label words: the tagger and the entity recognizer."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-from spacy.attrs import ENT_IOB
+from spacy.attrs import ENT_IOB, ENT_TYPE, MORPH, POS, TAG
 from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
-from ..arrays import Floats, Ints, starts_of
+from ..arrays import Flags, Floats, Ints, starts_of
 from ..errors import check_choice, check_range
 from ..features import biluo
-from ..features.windows import cut_for_decoding, group_by_size
-from ..features.words import Words, read_attributes
-from ..nn.decoders import CRF, BeamDecoder, Decoder, Softmax
+from ..features.windows import Windows, cut_for_decoding, group_by_size
+from ..features.words import Words
+from ..nn.decoders import CRF, BeamDecoder, Decoder, Softmax, SpanSoftmax
 from ..nn.labeller import Labeller
-from .encoder import encode_blocks
-from .head import Head, as_tensor, make_head
+from .head import HeadTables, make_head, map_blocks, migrate_seen
 from .shim import shim_of
-from .storage import Tables
+from .storage import SavedTables
+from .tensors import as_tensor
 
-DECODING_WORDS = 8192
+DECODING_WORDS = 4096
+TAG_ATTRIBUTES = {"tag": TAG, "pos": POS, "morph": MORPH}
+ENTITY_ATTRIBUTES = [ENT_IOB, ENT_TYPE]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LabelTables(HeadTables):
+    """`labels` has those of each field: "tag", "pos" and "morph", or just "ents"."""
+
+    labels: dict[str, list[str]]
+
+
+@dataclass
 class Labelling:
     """What a labeller predicts for a batch.
 
@@ -34,12 +43,15 @@ class Labelling:
     probabilities: (words, labels of the first field), if they were asked for
     """
 
-    def __init__(self, words: Words, n_labels: list[int], probabilities: bool) -> None:
-        self.words = words
-        self.labels = np.zeros((len(words), len(n_labels)), np.int64)
-        self.probabilities: Floats | None = None
-        if probabilities:
-            self.probabilities = np.zeros((len(words), n_labels[0]), np.float32)
+    words: Words
+    labels: Ints
+    probabilities: Floats | None = None
+
+    @property
+    def confidences(self) -> Floats:
+        """The probability of each word's label in the first field."""
+        assert self.probabilities is not None
+        return np.take_along_axis(self.probabilities, self.labels[:, :1], 1)[:, 0]
 
 
 @registry.architectures("spacy_bilstm.Tagger.v1")
@@ -49,149 +61,187 @@ def build_tagger(
     decoder: str = "softmax",
     beam_width: int = 4,
     label_smoothing: float = 0.05,
-) -> Model[Any, Any]:
+) -> Model[list[Doc], Any]:
     """Build the tagger. docs/components.md describes the settings."""
     check_choice("decoder", decoder, "softmax", "crf", "lstm")
     check_range("beam_width", beam_width, 1)
     check_range("label_smoothing", label_smoothing, 0, 1)
-    build = partial(_build_tagger, decoder, beam_width, label_smoothing)
-    return make_head("bilstm-tagger", tok2vec, build, predict_tags)
+    head = TaggerHead(decoder, beam_width, label_smoothing)
+    return make_head("bilstm-tagger", tok2vec, head)
 
 
 @registry.architectures("spacy_bilstm.EntityRecognizer.v1")
 def build_entity_recognizer(
-    tok2vec: Model[list[Doc], list[Floats2d]], *, miss_cost: float = 2.0
-) -> Model[Any, Any]:
+    tok2vec: Model[list[Doc], list[Floats2d]],
+    *,
+    decoder: str = "crf",
+    miss_cost: float = 1.5,
+    loss_weight: float = 1.0,
+) -> Model[list[Doc], Any]:
     """Build the entity recognizer. docs/components.md describes the settings."""
+    check_choice("decoder", decoder, "crf", "softmax")
     check_range("miss_cost", miss_cost, 0, 20)
-    build = partial(_build_entity_recognizer, miss_cost)
-    return make_head("bilstm-ner", tok2vec, build, predict_entities)
+    check_range("loss_weight", loss_weight, 0)
+    return make_head("bilstm-ner", tok2vec, EntityHead(decoder, miss_cost, loss_weight))
 
 
-def predict_tags(
-    model: Head, docs: list[Doc], probabilities: bool = False
-) -> Labelling:
-    words = Words(docs)
-    module: Labeller = shim_of(model).module
-    result = Labelling(words, module.n_labels, probabilities)
-    # Decoders that read whole sequences come first, and only they keep scores.
-    n_whole = max(sum(map(bool, shim_of(model).from_weights(_searches))), probabilities)
-    kept = np.empty((len(words), sum(module.n_labels[:n_whole])), np.float32)
-    for block, scores, best in _score_blocks(model, words):
-        result.labels[block] = best()
-        if n_whole:
-            kept[block] = _to_host(scores[:, : kept.shape[1]])
-    for field in range(n_whole):
-        start = sum(module.n_labels[:field])
-        scores = kept[:, start : start + module.n_labels[field]]
-        _decode(model, field, scores, scores.max(1) - scores.mean(1), result)
-    return result
+class _LabellerHead:
+    def read_tables(self, saved: SavedTables) -> LabelTables:
+        if isinstance(saved["labels"], list):
+            # Format 1 has the entity types with no field's name.
+            saved = {**saved, "labels": {"ents": saved["labels"]}}
+        return LabelTables(**migrate_seen(saved))
+
+    def compile(self, module: Labeller, tables: LabelTables) -> Any:
+        from ..inference.heads import CompiledLabeller
+
+        return CompiledLabeller(module)
 
 
-def predict_entities(
-    model: Head, docs: list[Doc], probabilities: bool = False
-) -> Labelling:
-    words = Words(docs)
-    n_labels = shim_of(model).module.n_labels
-    result = Labelling(words, n_labels, probabilities)
-    scores = np.empty((len(words), n_labels[0]), np.float32)
-    for block, block_scores, _ in _score_blocks(model, words):
-        scores[block] = _to_host(block_scores)
-    # To the CRF, entities that are already set are outside: none may overlap them.
-    taken = read_attributes(words.docs, [ENT_IOB])[:, 0] % 2 == 1
-    scores[taken[words.is_word], 1:] = -np.inf
-    outside = scores[:, biluo.OUTSIDE] - scores[:, 1:].max(1)
-    _decode(model, 0, scores, outside, result)
-    return result
+@dataclass(frozen=True)
+class TaggerHead(_LabellerHead):
+    decoder: str
+    beam_width: int
+    label_smoothing: float
+
+    @property
+    def attributes(self) -> list[int]:
+        return list(TAG_ATTRIBUTES.values())
+
+    def build(self, tables: LabelTables) -> Labeller:
+        n_labels = {field: len(labels) for field, labels in tables.labels.items()}
+        decoders = [self._make_decoder(*pair) for pair in n_labels.items()]
+        return Labeller(width=tables.width, n_labels=n_labels, decoders=decoders)
+
+    def predict(
+        self, model: Model[Any, Any], words: Words, probabilities: bool
+    ) -> Labelling:
+        from ..inference.heads import to_host
+
+        compiled = shim_of(model).compiled
+        bounds = compiled.bounds
+        result = Labelling(words, np.zeros((len(words), len(bounds) - 1), np.int64))
+        # Decoders that read whole sequences come first, and only they keep scores.
+        n_whole = max(sum(map(bool, compiled.searches)), int(probabilities))
+        kept = np.empty((len(words), bounds[n_whole]), np.float32)
+
+        def label(block: Windows, states: Any) -> None:
+            scores = compiled.score(states)
+            result.labels[block.words] = compiled.best(scores)
+            if n_whole:
+                kept[block.words] = to_host(scores[:, : kept.shape[1]])
+
+        map_blocks(model, words, label)
+        for field in range(n_whole):
+            scores = kept[:, bounds[field] : bounds[field + 1]]
+            lengths = cut_for_decoding(words.lengths, scores, _margin_over_mean)
+            _decode(model, field, scores, lengths, result, probabilities and not field)
+        return result
+
+    def _make_decoder(self, field: str, n_labels: int) -> Decoder:
+        # A treebank can have thousands of feature bundles, too many for a chain.
+        if self.decoder == "softmax" or field == "morph":
+            return Softmax(label_smoothing=self.label_smoothing)
+        if self.decoder == "crf":
+            return CRF(n_labels=n_labels)
+        return BeamDecoder(
+            n_labels=n_labels,
+            beam_width=self.beam_width,
+            label_smoothing=self.label_smoothing,
+        )
 
 
-def _searches(module: Any) -> list[Any]:
-    from .search import make_search
+@dataclass(frozen=True)
+class EntityHead(_LabellerHead):
+    decoder: str
+    miss_cost: float
+    loss_weight: float
 
-    return list(map(make_search, module.decoders))
+    @property
+    def attributes(self) -> list[int]:
+        return ENTITY_ATTRIBUTES
+
+    def build(self, tables: LabelTables) -> Labeller:
+        allowed = torch.from_numpy(
+            biluo.allowed_transitions(len(tables.labels["ents"]))
+        )
+        n_labels = len(allowed) - 1
+        decoder = (
+            CRF(n_labels=n_labels, allowed=allowed, miss_cost=self.miss_cost)
+            if self.decoder == "crf"
+            else SpanSoftmax(miss_cost=self.miss_cost)
+        )
+        return Labeller(
+            width=tables.width,
+            n_labels={"ents": n_labels},
+            decoders=[decoder],
+            loss_weight=self.loss_weight,
+        )
+
+    def predict(
+        self, model: Model[Any, Any], words: Words, probabilities: bool
+    ) -> Labelling:
+        from ..inference.heads import to_host
+
+        compiled = shim_of(model).compiled
+        scores = np.empty((len(words), compiled.bounds[-1]), np.float32)
+
+        def score(block: Windows, states: Any) -> None:
+            scores[block.words] = to_host(compiled.score(states))
+
+        map_blocks(model, words, score)
+        # To the search, entities that are already set are outside: none may overlap.
+        taken: Flags = words.extra[:, 0] % 2 == 1
+        if taken.any():
+            scores[taken[words.is_word], 1:] = -np.inf
+        result = Labelling(words, np.zeros((len(words), 1), np.int64))
+        lengths = words.lengths[words.lengths > 0]
+        if self.decoder == "crf":
+            lengths = cut_for_decoding(words.lengths, scores, _margin_of_outside)
+        _decode(model, 0, scores, lengths, result, probabilities)
+        return result
 
 
-class _FastScorer:
-    def __init__(self, module: Labeller) -> None:
-        from ..kernels.layers import argmax_by_field
-        from .fast import fast_linear
-
-        self.score = fast_linear(module.output)
-        bounds = np.cumsum([0, *module.n_labels])
-        self.best = partial(argmax_by_field, bounds=bounds)
+def _margin_over_mean(scores: Floats) -> Floats:
+    margins: Floats = scores.max(1) - scores.mean(1)
+    return margins
 
 
-def _score_blocks(
-    model: Head, words: Words
-) -> Iterator[tuple[slice, Any, Callable[[], Ints]]]:
-    """Each block's words, their scores, and a function for each field's best."""
-    shim = shim_of(model)
-    for block, states in encode_blocks(model.layers[0], words):
-        if shim.has_fast_path:
-            fast = shim.from_weights(_FastScorer)
-            scores = fast.score(states)
-            yield block.words, scores, partial(fast.best, scores)
-        else:
-            with torch.no_grad():
-                scores = shim.module.output(as_tensor(model, states))
-            yield block.words, scores, partial(_best_on_device, shim.module, scores)
-
-
-def _to_host(scores: Any) -> Any:
-    return scores.numpy(force=True) if isinstance(scores, torch.Tensor) else scores
-
-
-def _best_on_device(module: Labeller, scores: Any) -> Ints:
-    best = [part.argmax(1) for _, part in module.fields(scores)]
-    return torch.stack(best, dim=1).numpy(force=True)
+def _margin_of_outside(scores: Floats) -> Floats:
+    margins: Floats = scores[:, biluo.OUTSIDE] - scores[:, 1:].max(1)
+    return margins
 
 
 def _decode(
-    model: Head, field: int, scores: Floats, certainty: Floats, result: Labelling
+    model: Model[Any, Any],
+    field: int,
+    scores: Floats,
+    lengths: Ints,
+    result: Labelling,
+    probabilities: bool,
 ) -> None:
+    from ..inference.threads import map_in_threads
+
     shim = shim_of(model)
-    search = shim.from_weights(_searches)[field]
-    lengths = cut_for_decoding(result.words.lengths, certainty)
-    starts = starts_of(lengths)
-    for group in group_by_size(lengths, DECODING_WORDS):
-        rows = slice(starts[group.start], starts[group.start] + lengths[group].sum())
-        part = np.ascontiguousarray(scores[rows])
-        if search is not None:
-            result.labels[rows, field] = search(part, lengths[group])
-        if field == 0 and result.probabilities is not None:
+    search, starts = shim.compiled.searches[field], starts_of(lengths)
+    pieces = [
+        (slice(starts[g.start], starts[g.start] + lengths[g].sum()), lengths[g])
+        for g in group_by_size(lengths, DECODING_WORDS)
+    ]
+
+    def find_labels(piece: tuple[slice, Ints]) -> None:
+        rows, sizes = piece
+        result.labels[rows, field] = search(np.ascontiguousarray(scores[rows]), sizes)
+
+    if search is not None:
+        map_in_threads(find_labels, pieces)
+    if probabilities:
+        result.probabilities = np.zeros(scores.shape, np.float32)
+        for rows, sizes in pieces:
             with torch.no_grad():
-                chances = shim.module.decoders[0].probabilities(
-                    as_tensor(model, part),
-                    torch.from_numpy(lengths[group]),
-                    as_tensor(model, result.labels[rows, 0]),
+                found = shim.module.decoders[field].probabilities(
+                    as_tensor(scores[rows], shim.device),
+                    as_tensor(sizes),
+                    as_tensor(result.labels[rows, field], shim.device),
                 )
-            result.probabilities[rows] = chances.numpy(force=True)
-
-
-def _build_tagger(
-    kind: str, beam_width: int, label_smoothing: float, tables: Tables
-) -> Labeller:
-    decoders: list[Decoder] = []
-    for field, labels in tables["labels"].items():
-        # A treebank can have thousands of feature bundles, too many for a chain.
-        if kind == "softmax" or field == "morph":
-            decoders.append(Softmax(label_smoothing=label_smoothing))
-        elif kind == "crf":
-            decoders.append(CRF(n_labels=len(labels)))
-        else:
-            decoders.append(
-                BeamDecoder(
-                    n_labels=len(labels),
-                    beam_width=beam_width,
-                    label_smoothing=label_smoothing,
-                )
-            )
-    n_labels = [len(labels) for labels in tables["labels"].values()]
-    return Labeller(width=tables["width"], n_labels=n_labels, decoders=decoders)
-
-
-def _build_entity_recognizer(miss_cost: float, tables: Tables) -> Labeller:
-    allowed = torch.from_numpy(biluo.allowed_transitions(len(tables["labels"])))
-    n_labels = len(allowed) - 1
-    crf = CRF(n_labels=n_labels, allowed=allowed, miss_cost=miss_cost)
-    return Labeller(width=tables["width"], n_labels=[n_labels], decoders=[crf])
+            result.probabilities[rows] = found.numpy(force=True)

@@ -11,12 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Hashes, Ints
+from ..arrays import Floats, Hashes
 from ..features.vectors import look_up_vectors
 from ..features.words import Words
-from ..kernels.bags import ngram_keys, sum_distinct
-from ..kernels.index import Index
-from .storage import Tables
+from ..inference.kernels.bags import ngram_keys
 
 # The rarest n-grams are left out of a model that would be larger.
 MAX_WEIGHTS = 4_000_000
@@ -24,6 +22,8 @@ MAX_WEIGHTS = 4_000_000
 VECTOR_SHARE, VECTOR_STRENGTH = 0.3, 0.2
 # The vectors' features are dense, so a sample of the texts bounds their memory.
 MAX_VECTOR_TEXTS = 50_000
+# The logit of a label that every text has, or none has.
+CERTAIN = 30.0
 
 
 def fit_ngrams(
@@ -33,7 +33,7 @@ def fit_ngrams(
     *,
     exclusive: bool,
     use_vectors: bool,
-) -> Tables:
+) -> dict[str, Any]:
     """`gold` (texts, labels) is NaN where a label is missing."""
     from scipy.sparse import csr_matrix
     from sklearn.preprocessing import normalize
@@ -67,12 +67,26 @@ def fit_ngrams(
                 solution *= 1 - VECTOR_SHARE
                 solution += VECTOR_SHARE * vectors.solve(*problem)
             solutions[:, label] = solution
+        elif known.any():
+            solutions[-1, label] = CERTAIN if truth.any() else -CERTAIN
     # Half precision is ample, and halves the saved model.
     return {
-        "ngram_keys": keys[common],
-        "ngram_weights": solutions[:-1].astype(np.float16),
-        "ngram_bias": solutions[-1],
+        "keys": keys[common],
+        "weights": solutions[:-1].astype(np.float16),
+        "bias": solutions[-1],
     }
+
+
+def add_columns(ngrams: dict[str, Any], n_labels: int, n_new: int) -> dict[str, Any]:
+    """Give new labels the mean of the others' logits."""
+    grown = dict(ngrams)
+    for name in ("weights", "bias"):
+        old = ngrams[name]
+        if old.shape[-1] < n_labels:
+            old = np.concatenate([old, -old], axis=-1) / 2
+        mean = old.mean(-1, keepdims=True).repeat(n_new, axis=-1)
+        grown[name] = np.concatenate([old, mean], axis=-1)
+    return grown
 
 
 def _solve(features: Any, truth: Any, importance: Any) -> Floats:
@@ -97,7 +111,7 @@ class _WordVectors:
 
     def __init__(self, words: Words, keys: Hashes, features: Any) -> None:
         [self.columns] = np.isin(keys, words.lowers).nonzero()
-        strings = [words.vocab.strings[key] for key in keys[self.columns].tolist()]
+        strings = words.spell_out(keys[self.columns].tolist())
         vectors = look_up_vectors(words.vocab.vectors, strings)
         sizes = np.linalg.norm(vectors, axis=1, keepdims=True)
         vectors /= sizes.clip(1e-12)
@@ -121,19 +135,3 @@ class _WordVectors:
         solution[self.columns] = self.vectors @ model.coef_[0]
         solution[-1] = model.intercept_[0]
         return solution
-
-
-class NgramScorer:
-    def __init__(self, tables: Tables) -> None:
-        self.index = Index.of(tables["ngram_keys"])
-        self.weights = tables["ngram_weights"].astype(np.float32)
-        self.bias = tables["ngram_bias"]
-        self.n_labels = len(tables["labels"])
-
-    def __call__(self, lowers: Hashes, lengths: Ints) -> Floats:
-        """Logits (texts, labels)."""
-        found = self.index.find(ngram_keys(np.ascontiguousarray(lowers), lengths))
-        logits: Floats = self.bias + sum_distinct(found, lengths, self.weights)
-        # Two exclusive classes share one regression.
-        is_shared = logits.shape[1] < self.n_labels
-        return np.hstack([logits, -logits]) / np.float32(2) if is_shared else logits

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
 import torch
 from thinc.api import (
     ArgsKwargs,
@@ -15,46 +15,52 @@ from thinc.api import (
     PyTorchShim,
     PyTorchWrapper_v3,
     Shim,
-    get_array_module,
     get_torch_default_device,
-    torch2xp,
-    xp2torch,
 )
-from thinc.util import is_xp_array
 from torch import Tensor, nn
 
-from ..arrays import Ints
 from ..errors import InputError
-from ..nn.ragged import upload
-from .storage import Tables, pack, unpack
+from .stepping import averaged_weights, step_weights
+from .storage import SavedTables, pack, unpack
+from .watch import WeightWatch
 
-T = TypeVar("T")
-
-# Adam's momentum carries a dense row on for many steps after each gradient. A row
-# that only moves when it is used needs a longer stride to learn as quickly.
-SPARSE_STRIDE = 4.0
+TablesT = TypeVar("TablesT")
 
 
-class ModuleShim(PyTorchShim):
-    """Holds a module whose sizes come from `tables`, the data's own vocabulary.
+class Blueprint(Protocol[TablesT]):
+    """An architecture's settings. With the tables from the data, they give a module."""
+
+    def build(self, tables: TablesT) -> nn.Module: ...
+
+    def read_tables(self, saved: SavedTables) -> TablesT:
+        """Check saved tables against the settings, and migrate older formats."""
+
+    def compile(self, module: Any, tables: TablesT) -> Any:
+        """What predicts with the module's present weights, and owns any caches."""
+
+
+class ModuleShim(PyTorchShim, Generic[TablesT]):
+    """Holds a module whose sizes are known only once there is data.
 
     Unlike the stock shim, it never switches the module's mode, updates weights in
     place, takes sparse gradients, honours averages, and unpickles nothing.
     """
 
-    def __init__(self, build: Callable[[Tables], nn.Module]) -> None:
+    def __init__(self, blueprint: Blueprint[TablesT]) -> None:
         super().__init__(None)
-        self._build = build
-        self.tables: Tables = {}
-        self._from_tables: dict[Any, Any] = {}
-        self._from_weights: dict[Any, Any] = {}
-        self._awaits_gradient = False
-        self._deferred: Optimizer | None = None
+        self.blueprint: Any = blueprint
+        self._tables: TablesT | None = None
+        self._compiled: tuple[Any, WeightWatch] | None = None
+        self._device = torch.device("cpu")
         _survive_forks()
 
     @property
     def is_built(self) -> bool:
         return self._model is not None
+
+    @property
+    def device(self) -> torch.device:
+        return self._device
 
     @property
     def module(self) -> Any:
@@ -66,33 +72,27 @@ class ModuleShim(PyTorchShim):
         return self._model
 
     @property
-    def device(self) -> torch.device:
-        return self.from_weights(_device_of)
+    def tables(self) -> TablesT:
+        self.module  # noqa: B018 - raises if there is none yet
+        assert self._tables is not None
+        return self._tables
 
     @property
-    def has_fast_path(self) -> bool:
-        return self.device.type == "cpu"
+    def compiled(self) -> Any:
+        """Made on first use, and again whenever the weights have changed."""
+        current = self._compiled
+        if current is None or current[1].has_changed():
+            compiled = self.blueprint.compile(self.module, self.tables)
+            current = self._compiled = compiled, WeightWatch(self.module)
+        return current[0]
 
-    def build(self, tables: Tables) -> None:
-        self._model = self._build(tables).to(get_torch_default_device())
-        self.tables = tables
-        self._from_tables, self._from_weights = {}, {}
+    def build(self, tables: TablesT) -> None:
+        """Start with random weights."""
+        self._device = get_torch_default_device()
+        self._model = self.blueprint.build(tables).to(self._device)
+        self._tables, self._compiled = tables, None
         # New weights must not inherit an optimizer's state.
         self.id = Shim(None).id
-
-    def from_tables(self, make: Callable[[Tables], T]) -> T:
-        """`make(tables)`, kept for as long as the tables."""
-        kept = self._from_tables
-        if make not in kept:
-            kept[make] = make(self.tables)
-        return kept[make]
-
-    def from_weights(self, make: Callable[[Any], T]) -> T:
-        """`make(module)`, kept until the weights change."""
-        kept = self._from_weights
-        if make not in kept:
-            kept[make] = make(self.module)
-        return kept[make]
 
     def predict(self, inputs: ArgsKwargs) -> Any:
         with torch.no_grad():
@@ -101,73 +101,44 @@ class ModuleShim(PyTorchShim):
     def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[..., Any]]:
         with torch.enable_grad():
             output = self.module(*inputs.args, **inputs.kwargs)
-        self._awaits_gradient, self._deferred = True, None
 
-        def backprop(gradients: ArgsKwargs) -> ArgsKwargs:
-            self._awaits_gradient = False
-            torch.autograd.backward(*gradients.args, **gradients.kwargs)
-            if self._deferred is not None:
-                self.finish_update(self._deferred)
+        def backprop(gradient: Tensor | None) -> ArgsKwargs:
+            output.backward(gradient)
             return inputs
 
         return output, backprop
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        # `nlp.update` steps a shared encoder before its listeners have run. That
-        # would change weights which the backward pass still needs.
-        self._deferred = optimizer if self._awaits_gradient else None
-        if self._awaits_gradient:
-            return
-        gradients = {
-            name: (weights, weights.grad)
-            for name, weights in self._parameters().items()
-            if weights.grad is not None
-        }
-        if not gradients:
-            return
-        self.module.zero_grad()
-        sums = [
-            (g._values() if g.is_sparse else g).sum() for _, g in gradients.values()
-        ]
-        if not torch.stack(sums).isfinite().all():
-            raise FloatingPointError(
-                "A gradient is not finite, so training stops with the weights as "
-                "they were. Lower the learning rate, and check any vectors for NaN."
-            )
-        self._from_weights = {}
-        for name, (weights, gradient) in gradients.items():
-            step = _step_rows if gradient.is_sparse else _step
-            step(optimizer, (self.id, name), weights.detach(), gradient)
+        if step_weights(optimizer, self.id, self._parameters()):
+            self._compiled = None
 
     @contextmanager
     def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
-        backups = []
-        for name, weights in self._parameters().items():
-            if (self.id, name) in params:
-                backups.append((weights, weights.detach().clone()))
-                weights.detach().copy_(xp2torch(params[self.id, name]))
-        self._from_weights = {}
+        self._compiled = None
         try:
-            yield
+            with averaged_weights(params, self.id, self._parameters()):
+                yield
         finally:
-            for weights, backup in backups:
-                weights.detach().copy_(backup)
-            self._from_weights = {}
+            self._compiled = None
 
     def to_device(self, device_type: str, device_id: int) -> None:
         if self.is_built:
             super().to_device(device_type, device_id)
-        self._from_weights = {}
+            self._device = next(self.module.parameters()).device
+        self._compiled = None
 
     def to_bytes(self) -> bytes:
         weights = {k: v.numpy(force=True) for k, v in self._parameters().items()}
-        return pack(self.tables if self.is_built else None, weights)
+        if not self.is_built:
+            return pack(None, weights)
+        tables: Any = self.tables
+        return pack({f.name: getattr(tables, f.name) for f in fields(tables)}, weights)
 
-    def from_bytes(self, bytes_data: bytes) -> "ModuleShim":
-        tables, weights = unpack(bytes_data)
-        if tables is None:
+    def from_bytes(self, bytes_data: bytes) -> "ModuleShim[TablesT]":
+        saved, weights = unpack(bytes_data)
+        if saved is None:
             return self
-        self.build(tables)
+        self.build(self.blueprint.read_tables(saved))
         try:
             self.module.load_state_dict(
                 {name: torch.from_numpy(array) for name, array in weights.items()}
@@ -180,94 +151,54 @@ class ModuleShim(PyTorchShim):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"build": self._build, "data": self.to_bytes()}
+        return {"blueprint": self.blueprint, "data": self.to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        ModuleShim.__init__(self, state["build"])
+        ModuleShim.__init__(self, state["blueprint"])
         self.from_bytes(state["data"])
 
     def _parameters(self) -> dict[str, nn.Parameter]:
         return dict(self._model.named_parameters()) if self.is_built else {}
 
 
-def wrap(build: Callable[[Tables], nn.Module]) -> Model[tuple[Any, ...], Any]:
+def wrap(blueprint: Blueprint[Any]) -> Model[tuple[Any, ...], Tensor]:
     """Wrap a module that takes a tuple of arguments, and then a dropout rate.
 
-    If the first argument is an array, backprop returns its gradient.
+    Tensors go in and come out. If the first argument is one, backprop returns its
+    gradient.
     """
-    model = PyTorchWrapper_v3(None, convert_inputs=_convert_inputs)  # type: ignore[arg-type]
-    model.shims[0] = ModuleShim(build)
+    model = PyTorchWrapper_v3(
+        None,  # type: ignore[arg-type]
+        convert_inputs=_convert_inputs,
+        convert_outputs=_convert_outputs,
+    )
+    model.shims[0] = ModuleShim(blueprint)
     model.attrs["dropout_rate"] = 0.0
     return model
 
 
-def shim_of(model: Model[Any, Any]) -> ModuleShim:
+def shim_of(model: Model[Any, Any]) -> ModuleShim[Any]:
     """The shim of one of our architectures, whose last layer is the wrapper."""
     return model.layers[-1].shims[0]  # type: ignore[return-value]
-
-
-def send(arrays: dict[str, Ints], device: torch.device) -> dict[str, Tensor]:
-    """Move integer arrays to a device in one transfer."""
-    flat = torch.from_numpy(np.concatenate([a.ravel() for a in arrays.values()]))
-    parts = upload(flat, device).split([array.size for array in arrays.values()])
-    return {
-        name: part.view(array.shape)
-        for (name, array), part in zip(arrays.items(), parts, strict=True)
-    }
-
-
-def _device_of(module: nn.Module) -> torch.device:
-    return next(module.parameters()).device
 
 
 def _convert_inputs(
     model: Model[Any, Any], inputs: tuple[Any, ...], is_train: bool
 ) -> tuple[ArgsKwargs, Callable[[ArgsKwargs], Any]]:
     first, *rest = inputs
-    has_gradient = is_xp_array(first)
-    if has_gradient:
-        first = xp2torch(first, device=model.shims[0].device)  # type: ignore[attr-defined]
-        first.requires_grad_(is_train)
+    if isinstance(first, Tensor) and first.is_floating_point():
+        first = first.detach().requires_grad_(is_train)
     dropout = model.attrs["dropout_rate"] if is_train else 0.0
     if not 0 <= dropout < 1:
         raise InputError(f"Expected 'dropout' to be from 0 to below 1, got {dropout}.")
-
-    def get_gradient(_: ArgsKwargs) -> Any:
-        return torch2xp(first.grad) if has_gradient else None
-
-    return ArgsKwargs((first, *rest, dropout), {}), get_gradient
+    arguments = ArgsKwargs((first, *rest, dropout), {})
+    return arguments, lambda _: getattr(first, "grad", None)
 
 
-def _step(
-    optimizer: Optimizer, key: Any, weights: Tensor, gradient: Tensor, **settings: float
-) -> None:
-    array: Any = torch2xp(weights)
-    gradient_array: Any = torch2xp(gradient.contiguous())
-    updated, _ = optimizer(key, array, gradient_array, **settings)
-    if not get_array_module(array).may_share_memory(updated, array):
-        array[...] = updated
-
-
-def _step_rows(optimizer: Optimizer, key: Any, table: Tensor, gradient: Tensor) -> None:
-    """Step only the rows that have a gradient, by lending their state to thinc."""
-    gradient = gradient.coalesce()
-    rows = gradient.indices()[0]
-    part_key: Any = (*key, "rows")
-    stores = (optimizer.mom1, optimizer.mom2)
-    moments = []
-    for store in stores:
-        if key not in store:
-            store[key] = torch2xp(torch.zeros_like(table))  # type: ignore[assignment]
-        moments.append(xp2torch(store[key]))
-        store[part_key] = torch2xp(moments[-1].index_select(0, rows).view(-1))  # type: ignore[assignment]
-    part = table.index_select(0, rows)
-    _step(optimizer, part_key, part, gradient.values(), lr_scale=SPARSE_STRIDE)
-    table.index_copy_(0, rows, part)
-    for store, moment in zip(stores, moments, strict=True):
-        moment.index_copy_(0, rows, xp2torch(store.pop(part_key)).view_as(part))
-    if optimizer.averages is not None:
-        # A rarely used row has no meaningful average, so tables stay as they are.
-        del optimizer.averages[part_key]
+def _convert_outputs(
+    model: Model[Any, Any], inputs_and_output: tuple[Any, Tensor], is_train: bool
+) -> tuple[Tensor, Callable[[Any], Any]]:
+    return inputs_and_output[1].detach(), lambda gradient: gradient
 
 
 @cache

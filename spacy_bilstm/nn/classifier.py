@@ -1,11 +1,20 @@
 """The head that classifies windows of text."""
 
+from typing import NamedTuple, Self
+
 import torch
 from torch import Tensor, nn
 
-from .ragged import drop, final_states, pool
+from .growth import copy_labels, copy_overlap
+from .ragged import drop, final_states, pool, upload
 
 POOLINGS = ("final", "mean", "max", "attention")
+
+
+class TextTargets(NamedTuple):
+    lengths: Tensor  # (windows,)
+    groups: Tensor  # (groups,), how many windows share each row of `cats`
+    cats: Tensor  # (groups, labels), NaN where a label is missing
 
 
 class Classifier(nn.Module):
@@ -43,35 +52,30 @@ class Classifier(nn.Module):
         logits: Tensor = self.output(self._pool_all(states, lengths))
         return logits
 
-    def forward(
-        self,
-        states: Tensor,
-        lengths: Tensor,
-        groups: Tensor,
-        gold: Tensor,
-        dropout: float,
-    ) -> Tensor:
-        """The loss (1,) on the mean logits of each group of windows.
+    def inherit(self, old: Self) -> None:
+        """Take over what a classifier for the first of these labels has learned."""
+        copy_overlap(self, old)
+        copy_labels(self.output, slice(None), old.output, slice(None))
 
-        groups: (groups,), each one's number of windows
-        gold: (groups, labels), NaN where a label is missing
-        """
+    def forward(self, states: Tensor, targets: TextTargets, dropout: float) -> Tensor:
+        """The loss on the mean logits of each group of windows."""
+        gold = upload(targets.cats, states.device)
         known, gold = ~gold.isnan(), gold.nan_to_num()
-        pooled = self._pool_all(states, lengths)
+        pooled = self._pool_all(states, targets.lengths)
         # What all the windows share gets no dropout. In long texts it dwarfs their
         # differences, and its noise stops the learning.
         shared = pooled.detach().mean(0)
         logits = self.output(drop(pooled - shared, dropout) + shared)
-        logits = pool(logits, groups, "mean")
+        logits = pool(logits, targets.groups, "mean")
         if self.exclusive:
             weights = (gold @ self.class_weights)[:, None]
-            targets = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)
-            losses = -weights * targets * logits.log_softmax(1)
+            smoothed = gold.lerp(gold.mean(1, keepdim=True), self.label_smoothing)
+            losses = -weights * smoothed * logits.log_softmax(1)
         else:
             losses = known * nn.functional.binary_cross_entropy_with_logits(
                 logits, gold, pos_weight=self.class_weights, reduction="none"
             )
-        return losses.sum().view(1)
+        return losses.sum()
 
     def _pool_all(self, states: Tensor, lengths: Tensor) -> Tensor:
         return torch.cat([self._pool(states, lengths, m) for m in self.pooling], 1)

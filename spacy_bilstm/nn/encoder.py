@@ -1,7 +1,10 @@
 """The encoder: a representation of each distinct word, then any LSTM."""
 
+from typing import Self
+
 from torch import Tensor, nn
 
+from .growth import copy_overlap
 from .lstm import StackedLSTM
 from .words import WordRepresentation
 
@@ -13,12 +16,25 @@ class Encoder(nn.Module):
         self.lstm = lstm
         self.width = words.width if lstm is None else lstm.width
 
+    def inherit(self, old: Self, unknown_character: int) -> None:
+        """Take over the weights of an encoder that knew fewer words and characters.
+
+        The new ones start as unknown ones, so that no output changes.
+        """
+        new_words, old_words = self.words, old.words
+        if new_words.words is not None and old_words.words is not None:
+            new_words.words.weight[:] = old_words.words.weight[0]
+        if new_words.characters is not None and old_words.characters is not None:
+            unknown = old_words.characters.table.weight[unknown_character]  # type: ignore[union-attr,index]
+            new_words.characters.table.weight[:] = unknown  # type: ignore[union-attr,index]
+        copy_overlap(self, old)
+
     def forward(
         self, features: dict[str, Tensor], lengths: Tensor, dropout: float = 0.0
     ) -> Tensor:
         """Encode windows of the given lengths, to (kept words, width).
 
-        Besides the distinct words' spellings, `features` has
+        Besides the distinct words' own, `features` has
         types: (words,), which distinct word stands at each position
         kept: (kept words,), the positions that are not just context; optional
         """

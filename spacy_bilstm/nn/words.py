@@ -63,7 +63,7 @@ class WordRepresentation(nn.Module):
     character_dropout, lookup_dropout, vector_dropout: shares of the dropout rate
     """
 
-    keep_chances: Tensor
+    keep_probabilities: Tensor
 
     def __init__(
         self,
@@ -88,8 +88,10 @@ class WordRepresentation(nn.Module):
     ) -> None:
         super().__init__()
         n_words = len(counts) + 1
-        keep_chances = torch.cat([torch.ones(1), counts / (counts + word_dropout)])
-        self.register_buffer("keep_chances", keep_chances, persistent=False)
+        keep_probabilities = torch.cat(
+            [torch.ones(1), counts / (counts + word_dropout)]
+        )
+        self.register_buffer("keep_probabilities", keep_probabilities, persistent=False)
         self.words = sparse_table(n_words, width, INITIAL_SCALE) if word_table else None
         self.lookups = (
             sparse_table(n_lookups, width, INITIAL_SCALE) if n_lookups else None
@@ -119,18 +121,20 @@ class WordRepresentation(nn.Module):
         self.norm = nn.LayerNorm(self.width) if normalize else None
 
     def forward(self, features: dict[str, Tensor], dropout: float = 0.0) -> Tensor:
-        """The fields of `features.lexicon.Spellings` to (words, width)."""
+        """The fields of `features.lexicon.WordFeatures` to (words, width)."""
         words = features["words"]
         if dropout:
             # Rare words often stand in for unknown ones, and so train their row.
-            chances = self.keep_chances[words] * (1 - dropout * WHOLE_DROPOUT)
-            words = words * (torch.rand_like(chances) < chances)
+            kept = self.keep_probabilities[words] * (1 - dropout * WHOLE_DROPOUT)
+            words = words * (torch.rand_like(kept) < kept)
         parts = []
         if self.words is not None:
             parts.append(self.words(words))
         if self.characters is not None:
-            spelled = self.characters(features["characters"], features["n_characters"])
-            parts.append(_drop_rows(spelled, dropout * self.character_dropout))
+            from_characters = self.characters(
+                features["characters"], features["n_characters"]
+            )
+            parts.append(_drop_rows(from_characters, dropout * self.character_dropout))
         if self.lookups is not None:
             lookups = self.lookups(features["lookups"]).sum(1)
             parts.append(_drop_rows(lookups, dropout * self.lookup_dropout))

@@ -23,6 +23,19 @@ TEXTCAT = {
     "class_weights": None,
     "scorer": {"@scorers": "spacy_bilstm.textcat_scorer.v1"},
 }
+# Most names in a new text are unseen, so this encoder often trains without the word.
+ENTITY_ENCODER = {
+    **ENCODER,
+    "width": 256,
+    "min_freq": 5,
+    "word_dropout": 100.0,
+    "character_width": 128,
+    "hidden_width": 128,
+    "character_dropout": 1.0,
+    "lookup_dropout": 1.0,
+    "vector_dropout": 1.0,
+    "layer_dropout": 0.4,
+}
 CBOW_MODEL = {
     "@architectures": "spacy_bilstm.TextClassifier.v1",
     "pooling": "mean",
@@ -82,8 +95,9 @@ def make_tagger(
     default_config={
         "model": {
             "@architectures": "spacy_bilstm.EntityRecognizer.v1",
-            "tok2vec": ENCODER,
+            "tok2vec": ENTITY_ENCODER,
         },
+        "store_scores": False,
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
     default_score_weights={
@@ -97,11 +111,31 @@ def make_entity_recognizer(
     nlp: Language,
     name: str,
     model: Model,
+    store_scores: bool,
     scorer: Callable[..., Any] | None,
 ) -> Pipe:
     from .ner import BiLSTMEntityRecognizer
 
-    return BiLSTMEntityRecognizer(nlp.vocab, model, name, scorer=scorer)
+    return BiLSTMEntityRecognizer(
+        nlp.vocab, model, name, store_scores=store_scores, scorer=scorer
+    )
+
+
+@Language.factory(
+    "bilstm_senter",
+    assigns=["token.is_sent_start"],
+    default_config={
+        "model": {"@architectures": "spacy_bilstm.Senter.v1", "tok2vec": ENCODER},
+        "scorer": {"@scorers": "spacy.senter_scorer.v1"},
+    },
+    default_score_weights={"sents_f": 1.0, "sents_p": None, "sents_r": None},
+)
+def make_senter(
+    nlp: Language, name: str, model: Model, scorer: Callable[..., Any] | None
+) -> Pipe:
+    from .senter import BiLSTMSentenceRecognizer
+
+    return BiLSTMSentenceRecognizer(nlp.vocab, model, name, scorer=scorer)
 
 
 @Language.factory(
@@ -155,12 +189,14 @@ for _name, _config in [
 
 
 @Language.factory(
-    "bilstm_encoder", assigns=["doc.tensor"], default_config={"model": ENCODER}
+    "bilstm_encoder",
+    assigns=["doc.tensor"],
+    default_config={"model": ENCODER, "set_tensor": True},
 )
-def make_encoder(nlp: Language, name: str, model: Model) -> Pipe:
+def make_encoder(nlp: Language, name: str, model: Model, set_tensor: bool) -> Pipe:
     from .encoder import BiLSTMEncoder
 
-    return BiLSTMEncoder(nlp.vocab, model, name)
+    return BiLSTMEncoder(nlp.vocab, model, name, set_tensor=set_tensor)
 
 
 @Language.factory(

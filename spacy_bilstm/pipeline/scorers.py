@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from spacy.scorer import Scorer
+from spacy import scorer as spacy_scorer
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.util import registry
 
 from ..arrays import Flags
 from ..features.words import MISSING, align
+
+Scorer = Callable[..., dict[str, Any]]
 
 
 def score_tags(
@@ -24,9 +26,11 @@ def score_tags(
     scores: dict[str, Any] = {}
     for field in fields:
         getter = _morph_key if field == "morph" else getattr
-        scores |= Scorer.score_token_attr(examples, field, getter=getter)
+        scores |= spacy_scorer.Scorer.score_token_attr(examples, field, getter=getter)
     if "morph" in fields:
-        scores |= Scorer.score_token_attr_per_feat(examples, "morph", getter=_morph_key)
+        scores |= spacy_scorer.Scorer.score_token_attr_per_feat(
+            examples, "morph", getter=_morph_key
+        )
     right, total = np.zeros((2, len(fields)))
     for example in examples:
         unknown = unknown_words(example.predicted)
@@ -56,7 +60,7 @@ def score_cats(
     examples = [example for example in examples if example.reference.cats]
     # A true label that the model lacks is a miss.
     true = {k for eg in examples for k, value in eg.reference.cats.items() if value}
-    scores = Scorer.score_cats(
+    scores = spacy_scorer.Scorer.score_cats(
         examples,
         "cats",
         labels=sorted(true.union(labels)),

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_bilstm.corpus.reader import make_corpus
 from spacy_bilstm.errors import InputError
+from spacy_bilstm.training.reader import make_corpus
 from tests.corpus.helpers import NLP, read
 from tests.helpers import bilstm, fit, untrained
 

@@ -6,18 +6,22 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_bilstm.features import biluo
-from spacy_bilstm.features.lexicon import Lexicon, count_tables
+from spacy_bilstm.features.lexicon import Lexicon
 from spacy_bilstm.features.lookups import FIRST_CLUSTER_ROW, TRAIT_ROWS
+from spacy_bilstm.features.vocabulary import hash_words
 from spacy_bilstm.features.windows import MARGIN, WINDOW, Windows, cut_for_decoding
 from spacy_bilstm.features.words import MISSING, align
+from spacy_bilstm.models.encoder_settings import EncoderSettings
+from spacy_bilstm.run import TrainingData
 
 NLP = spacy.blank("en")
 LENGTHS = st.lists(st.integers(0, 1500), min_size=1, max_size=8).map(np.array)
 
 
 def lexicon(text, **settings):
-    defaults = {"min_freq": 1, "max_size": 99, "characters": True, "lookups": False}
-    return Lexicon(count_tables([NLP(text)], vectors=False, **defaults | settings))
+    chosen = EncoderSettings(**{"min_freq": 1, "lookups": False} | settings)
+    counts = TrainingData([Example(NLP(text), NLP(text))]).count_words()
+    return Lexicon(chosen.extend_vocabulary(chosen.start_vocabulary(NLP.vocab), counts))
 
 
 @given(LENGTHS)
@@ -35,35 +39,36 @@ def test_windows_keep_each_word_once_and_stay_in_their_doc(lengths):
 @given(LENGTHS)
 def test_decoding_cuts_at_each_docs_end_and_after_certain_words(lengths):
     certain = np.arange(lengths.sum()) % 50 == 0
-    ends = set(cut_for_decoding(lengths, certain.astype("f")).cumsum())
+    ends = set(cut_for_decoding(lengths, certain.astype("f"), lambda x: x).cumsum())
     assert set(lengths.cumsum()) - {0} <= ends
     assert all(certain[end - 1] for end in ends - set(lengths.cumsum()))
 
 
 def test_word_table_is_lower_cased_and_limited():
     text = "The the THE cat cat dog dog dog dog bird"
-    assert lexicon(text, min_freq=2).tables["words"] == ["dog", "the", "cat"]
-    assert lexicon(text, max_size=1).tables["words"] == ["dog"]
+    expected = hash_words(["dog", "the", "cat"]).tolist()
+    assert lexicon(text, min_freq=2).vocabulary.words.tolist() == expected
+    assert lexicon(text, max_size=1).vocabulary.words.tolist() == expected[:1]
 
 
 def test_a_long_word_keeps_both_ends():
     middle = "b" * 5000
     words = [f"a{middle}a", f"b{middle}a", f"a{middle}b", "🦓"]
-    characters = lexicon("ab ba").spell(words, NLP.vocab.vectors).characters
+    characters = lexicon("ab ba").describe(words, NLP.vocab.vectors).characters
     assert len({tuple(row) for row in characters}) == 4
     assert characters.shape[1] < 20
 
 
 def test_clusters_group_words_that_were_not_trained_on():
     words = ["Tuesday", "Thursday", "slowly", "qqqzzz"]
-    rows = lexicon("a", lookups=True).spell(words, NLP.vocab.vectors).lookups[:, 0]
+    rows = lexicon("a", lookups=True).describe(words, NLP.vocab.vectors).lookups[:, 0]
     assert rows[0] == rows[1] != rows[2]
     assert rows[3] == FIRST_CLUSTER_ROW
 
 
 def test_traits_tell_names_from_nouns_and_nouns_from_verbs():
     words = ["nairobi", "kettles", "the", "devoured"]
-    rows = lexicon("a", lookups=True).spell(words, NLP.vocab.vectors).lookups
+    rows = lexicon("a", lookups=True).describe(words, NLP.vocab.vectors).lookups
     casing, frequency, classes = (rows[:, 3:] - TRAIT_ROWS).T
     assert casing[0] > 7 > casing[1]
     assert frequency.argmax() == 2

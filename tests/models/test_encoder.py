@@ -3,8 +3,8 @@ import pytest
 import spacy
 
 from spacy_bilstm.errors import InputError
-from spacy_bilstm.models import cache
-from spacy_bilstm.models.encoder import build_encoder, fast_encoder
+from spacy_bilstm.inference import cache
+from spacy_bilstm.models.encoder import build_encoder
 from spacy_bilstm.models.shim import shim_of
 from tests.helpers import TEXTS, add_vectors, examples_for, fit, untrained
 
@@ -59,7 +59,7 @@ def test_word_cache_is_bounded_and_changes_no_result(trained, monkeypatch):
     encoder = encoder_of(nlp).copy()
     for doc, states in zip(docs, expected, strict=True):
         assert (encoder.predict([doc])[0] == states).all()
-    assert len(shim_of(encoder).from_weights(fast_encoder)._cache._table) == 9
+    assert len(shim_of(encoder).compiled._compiled._cache._table) == 9
 
 
 @pytest.mark.parametrize(

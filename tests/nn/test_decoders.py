@@ -3,8 +3,9 @@ from itertools import product
 import pytest
 import torch
 
-from spacy_bilstm.models.search import make_search
-from spacy_bilstm.nn.decoders import CRF, BeamDecoder, Softmax
+from spacy_bilstm.features.biluo import allowed_transitions
+from spacy_bilstm.inference.search import make_search
+from spacy_bilstm.nn.decoders import CRF, BeamDecoder, Softmax, SpanSoftmax
 
 LENGTHS = torch.tensor([3, 1, 4, 2])
 N_LABELS = 3
@@ -84,3 +85,13 @@ def test_missing_labels_teach_nothing(name, scores):
     loss.backward()
     assert loss.item() == 0
     assert scores.grad.abs().max() < 1e-6
+
+
+def test_the_search_for_spans_finds_what_viterbi_does():
+    torch.manual_seed(0)
+    lengths = torch.tensor([1, 2, 30, 7, 60]).numpy()
+    scores = 3 * torch.randn(100, 13).numpy()
+    scores[5, 1:] = -float("inf")
+    crf = CRF(n_labels=13, allowed=torch.from_numpy(allowed_transitions(3)))
+    found = make_search(SpanSoftmax(miss_cost=0))(scores, lengths)
+    assert found.tolist() == make_search(crf)(scores, lengths).tolist()

@@ -8,10 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
-from spacy_bilstm.models.shim import ModuleShim
+from spacy_bilstm.models import encoding
+from spacy_bilstm.models.shim import shim_of
 from tests.helpers import KINDS, TEXTS, annotations, assert_same, python, train
 
 TEXT = st.text() | st.sampled_from(TEXTS)
@@ -27,10 +31,10 @@ def test_any_text_gets_the_same_answer_in_any_batch(trained, kind, texts, batch_
         assert doc.cats or all(token.tag or token.ent_iob for token in doc)
 
 
-def test_the_torch_modules_which_a_gpu_runs_agree(trained, kind, monkeypatch):
+def test_the_torch_modules_which_a_gpu_runs_agree(trained, saved, kind, monkeypatch):
     fast = list(trained(kind).pipe(TEXTS))
-    monkeypatch.setattr(ModuleShim, "has_fast_path", False)
-    for plain, doc in zip(trained(kind).pipe(TEXTS), fast, strict=True):
+    monkeypatch.setattr(encoding, "uses_kernels", lambda _: False)
+    for plain, doc in zip(spacy.load(saved(kind)).pipe(TEXTS), fast, strict=True):
         assert annotations(plain)["tokens"] == annotations(doc)["tokens"]
         assert plain.cats == pytest.approx(doc.cats, abs=1e-3)
 
@@ -125,3 +129,31 @@ def test_a_huge_text_is_not_held_as_states_all_at_once(trained, kind):
     assert docs[0].cats or docs[0][-1].tag or docs[0][-1].ent_iob
     # The gates alone, for the whole text at once, would take 64 MB.
     assert peak < 40e6
+
+
+def test_docs_of_any_vocabulary_get_the_same_answer(trained, kind):
+    nlp = trained(kind)
+    words = [[token.text for token in nlp.make_doc(text)] for text in TEXTS]
+    expected = list(nlp.pipe(Doc(nlp.vocab, w) for w in words))
+    assert_same([nlp(Doc(Vocab(), w)) for w in words], expected)
+    assert_same(nlp.pipe(Doc(Vocab(), w) for w in words), expected)
+
+
+def test_more_cores_change_no_bit(trained, kind, monkeypatch):
+    texts = [f"Maria saw w{i} in Oslo. " * (i % 70) for i in range(90)]
+    expected = [annotations(doc) for doc in trained(kind).pipe(texts)]
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    assert [annotations(doc) for doc in trained(kind).pipe(texts)] == expected
+
+
+@pytest.mark.parametrize("change", ["in place", "through data", "rebound"])
+def test_predictions_follow_weights_that_are_changed_by_hand(saved, kind, change):
+    nlp = spacy.load(saved(kind))
+    before = annotations(nlp(TEXTS[0]))
+    encoder = nlp.pipeline[-1][1].encoder
+    for weights in shim_of(encoder).module.parameters():
+        if change == "rebound":
+            weights.data = -weights.data
+        else:
+            (weights.detach() if change == "in place" else weights.data).neg_()
+    assert annotations(nlp(TEXTS[0])) != before

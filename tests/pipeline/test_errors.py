@@ -86,7 +86,7 @@ def flip_a_bit(data):
         (flip_a_bit, "damaged"),
         (lambda data: b"cos\nsystem\n(S'exit 1'\ntR.", "not a spacy-bilstm model"),
         (lambda data: srsly.msgpack_dumps([1]), "not a spacy-bilstm model"),
-        (lambda data: data.replace(b"version\x01", b"version\x09"), "newer format 9"),
+        (lambda data: data.replace(b"version\x02", b"version\x09"), "newer format 9"),
     ],
 )
 def test_bad_model_file(saved, tmp_path, kind, damage, message):
@@ -105,3 +105,24 @@ def test_a_config_that_does_not_fit_the_weights(saved):
 def test_another_librarys_bytes():
     with pytest.raises(InputError, match="not a spacy-bilstm model"):
         storage.unpack(srsly.msgpack_dumps({"state": b""}))
+
+
+def test_starting_a_trained_component_afresh_warns(saved, kind):
+    nlp = spacy.load(saved(kind))
+    with pytest.warns(UserWarning, match="afresh"):
+        nlp.initialize(lambda: examples_for(nlp, SUFFIXES.get(kind, "iob")))
+
+
+def test_rehearsing_is_refused(trained):
+    nlp = trained("bilstm_tagger")
+    with pytest.raises(NotImplementedError, match=r"--paths\.base"):
+        nlp.rehearse(examples_for(nlp, "conllu"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("ngram_share", 0.9), ("pooling", "max+mean")]
+)
+def test_an_edited_classifier_setting_is_refused(saved, name, value):
+    config = {f"components.bilstm_textcat.model.{name}": value}
+    with pytest.raises(InputError, match=f"trained with '{name}'"):
+        spacy.load(saved("bilstm_textcat"), config=config)

@@ -45,3 +45,13 @@ def test_missing_tags_are_not_taught_as_outside(miss_cost):
         ("Ann", "PER"),
         ("Rome", "LOC"),
     ]
+
+
+@pytest.mark.parametrize("decoder", ["crf", "softmax"])
+def test_entities_have_a_confidence(decoder):
+    nlp = train("bilstm_ner", head={"decoder": decoder}, store_scores=True)
+    doc = nlp.make_doc("Kenji Sato teaches music in Kyoto.")
+    doc.set_ents([Span(doc, 3, 4, "ART")], default="unmodified")
+    person, art, place = (entity._.confidence for entity in nlp(doc).ents)
+    assert 0.5 < min(person, place) <= max(person, place) <= 1
+    assert art is None

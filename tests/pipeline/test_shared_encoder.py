@@ -1,9 +1,22 @@
+import pickle
+
 import pytest
 import spacy
 from spacy.training import Example
 from thinc.api import Adam
 
-from tests.helpers import TEXTS, assert_same, examples_for, fit, listener, untrained
+from spacy_bilstm.errors import InputError
+from spacy_bilstm.models.encoding import BlockEncoder
+from tests.helpers import (
+    ROOT,
+    SMALL,
+    TEXTS,
+    assert_same,
+    examples_for,
+    fit,
+    listener,
+    untrained,
+)
 
 
 def test_one_encoder_feeds_our_heads_and_spacys():
@@ -74,3 +87,76 @@ def test_a_head_works_on_spacys_own_tok2vec():
     )
     examples = examples_for(nlp, "conllu")
     assert fit(nlp, examples, 20).evaluate(examples)["pos_acc"] > 0.9
+
+
+def test_the_encoder_runs_once_for_all_heads(saved, monkeypatch):
+    config = {"components.bilstm_encoder.set_tensor": False}
+    nlp, calls = spacy.load(saved("bilstm_encoder"), config=config), []
+    encode = BlockEncoder._encode
+    monkeypatch.setattr(
+        BlockEncoder, "_encode", lambda *a: calls.append(1) or encode(*a)
+    )
+    docs = list(nlp.pipe(TEXTS))
+    assert len(calls) == 1
+    assert docs[0].ents
+    assert not docs[0].tensor.size
+
+
+@pytest.mark.parametrize("rival", [None, "tok2vec", "bilstm_encoder"])
+def test_sourced_heads_carry_their_encoder(saved, trained, tmp_path, rival):
+    nlp, source = spacy.blank("en"), spacy.load(saved("bilstm_encoder"))
+    if rival:
+        nlp.add_pipe(rival, config={"model": SMALL} if rival != "tok2vec" else {})
+        nlp.initialize(lambda: examples_for(nlp, "iob"))
+    for name in ("bilstm_tagger", "bilstm_ner"):
+        nlp.add_pipe(name, source=source)
+    nlp.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(
+        nlp.to_bytes()
+    )
+    for pipeline in (nlp, loaded, from_bytes, pickle.loads(pickle.dumps(nlp))):
+        assert_same(pipeline.pipe(TEXTS), trained("bilstm_encoder").pipe(TEXTS))
+    assert loaded.pipeline[-1][1].encoder is loaded.pipeline[-2][1].encoder
+
+
+@pytest.mark.parametrize("how", ["exclude", "disable"])
+def test_a_saved_encoder_is_stored_once_and_heads_need_not_its_component(
+    saved, trained, how
+):
+    path = saved("bilstm_encoder")
+    assert not list(path.glob("*/encoder"))
+    nlp = spacy.load(path, **{how: ["bilstm_encoder"]})
+    assert_same(nlp.pipe(TEXTS), trained("bilstm_encoder").pipe(TEXTS))
+
+
+def test_training_one_head_alone_leaves_the_other_as_it_was(saved, tmp_path):
+    nlp = spacy.load(saved("bilstm_encoder"))
+    tags = [token.tag_ for token in nlp(TEXTS[0])]
+    example = Example.from_dict(
+        nlp.make_doc("old clocks"), {"entities": ["O", "U-ITEM"]}
+    )
+    with nlp.select_pipes(enable="bilstm_ner"):
+        fit(nlp, [example], initialize=False)
+    nlp.to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    assert nlp("old clocks").ents[0].label_ == "ITEM"
+    assert [token.tag_ for token in nlp(TEXTS[0])] == tags
+
+
+@pytest.mark.parametrize("upstream", ["bilstm_encoder", "tok2vec"])
+def test_a_wrong_width_is_named_with_the_right_one(upstream):
+    nlp = spacy.blank("en")
+    nlp.add_pipe(upstream, config={"model": SMALL} if upstream != "tok2vec" else {})
+    nlp.add_pipe(
+        "bilstm_tagger", config={"model": {"tok2vec": listener() | {"width": 7}}}
+    )
+    with pytest.raises(InputError, match=r"Set 'width' to (40|96)"):
+        fit(nlp, examples_for(nlp, "conllu"), 1)
+
+
+def test_a_head_whose_encoder_is_not_there_refuses():
+    path = ROOT / "tests" / "fixtures" / "format-1" / "bilstm_encoder"
+    nlp = spacy.load(path, exclude=["tokenizer", "bilstm_encoder"])
+    with pytest.raises(InputError, match="has not run"):
+        nlp("Maria sings.")

@@ -68,13 +68,21 @@ def test_a_label_of_the_dev_data_alone_is_a_miss(trained):
     assert scores["tag_acc"] == pytest.approx(0.5)
 
 
-def test_labels_can_be_added_until_it_is_initialized():
+def test_labels_can_be_added_before_and_after_training():
     nlp = untrained("bilstm_tagger")
     tagger = nlp.get_pipe("bilstm_tagger")
     assert [tagger.add_label(label) for label in "BAB"] == [1, 1, 0]
-    nlp.initialize()
+    with pytest.raises(InputError, match="Pass all of it"):
+        nlp.initialize()
+    nlp.initialize(lambda: [example(nlp, "cats purr")])
     assert tagger.label_data == {"tag": ["A", "B"]}
-    with pytest.raises(InputError, match="without the label 'C'"):
-        tagger.add_label("C")
-    with pytest.raises(InputError, match="without the label 'C'"):
-        nlp.update([example(nlp, "x", tags=["C"])])
+    assert tagger.add_label("D") == 1
+    fit(nlp, [example(nlp, "x", tags=["C"])], initialize=False)
+    assert tagger.labels == tuple("ABDC")
+    assert nlp("x")[0].tag_ == "C"
+
+
+def test_it_says_when_another_tagger_has_left_it_nothing_to_do(saved):
+    nlp = spacy.load(saved("bilstm_tagger"))
+    with pytest.warns(UserWarning, match="overwrite"):
+        nlp(Doc(nlp.vocab, words=["The", "kettle"], tags=["X", "X"]))

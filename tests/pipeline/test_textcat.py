@@ -9,7 +9,7 @@ from spacy.cli.find_threshold import find_threshold
 from spacy.training import Example
 
 from spacy_bilstm.errors import InputError
-from spacy_bilstm.models import classifier
+from spacy_bilstm.models.shim import shim_of
 from tests.helpers import (
     EXAMPLES,
     SMALL,
@@ -100,13 +100,13 @@ def test_a_whole_text_is_learned_from_a_cue_in_one_window():
 
 
 @pytest.mark.parametrize("share", [0.0, 0.5])
-def test_cbows_table_of_logits_follows_the_modules(share, monkeypatch):
+def test_cbows_table_of_logits_follows_the_modules(share):
     nlp = train("cbow_textcat", 2, head={"ngram_share": share})
     before = nlp(TEXTS[3]).cats
     fit(nlp, examples_for(nlp, "csv"), 5, initialize=False)
     docs = list(nlp.pipe(TEXTS))
     assert docs[3].cats != pytest.approx(before, abs=1e-3)
-    monkeypatch.setattr(classifier, "is_word_table", lambda _: False)
+    shim_of(nlp.get_pipe("cbow_textcat").encoder).compiled.is_word_table = False
     assert_same(docs, nlp.pipe(TEXTS))
 
 

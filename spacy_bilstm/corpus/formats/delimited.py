@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from ..items import Row, option
+from ..items import Row
 from ..names import is_header
 from ..text_file import MAX_TEXT, File
 

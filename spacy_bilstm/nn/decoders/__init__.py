@@ -3,6 +3,6 @@
 from .base import Decoder
 from .beam import BeamDecoder
 from .crf import CRF
-from .softmax import Softmax
+from .softmax import Softmax, SpanSoftmax
 
-__all__ = ["CRF", "BeamDecoder", "Decoder", "Softmax"]
+__all__ = ["CRF", "BeamDecoder", "Decoder", "Softmax", "SpanSoftmax"]

@@ -1,7 +1,10 @@
 """An LSTM decoder that is fed the previous label."""
 
+from typing import Self
+
 from torch import Tensor, nn
 
+from ..growth import copy_overlap
 from ..ragged import Padding, starts_of, upload
 from .softmax import Softmax
 
@@ -25,6 +28,12 @@ class BeamDecoder(Softmax):
         self.current = nn.Linear(n_labels, WIDTH)
         self.lstm = nn.LSTM(WIDTH, WIDTH)
         self.output = nn.Linear(WIDTH, n_labels)
+
+    def inherit(self, old: Self) -> None:
+        self.output.weight.zero_()
+        self.output.bias.zero_()
+        copy_overlap(self, old)
+        self.previous.weight[-1] = old.previous.weight[-1]
 
     def loss(self, scores: Tensor, lengths: Tensor, gold: Tensor) -> Tensor:
         return super().loss(self._rescore(scores, lengths, gold), lengths, gold)

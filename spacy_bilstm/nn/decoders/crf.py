@@ -1,5 +1,7 @@
 """A linear-chain conditional random field."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 
@@ -26,6 +28,11 @@ class CRF(Decoder):
         if allowed is not None:
             barriers.masked_fill_(~allowed, -torch.inf)
         self.register_buffer("barriers", barriers, persistent=False)
+
+    def inherit(self, old: Self) -> None:
+        places = torch.arange(len(old.transitions))
+        places[-1] = -1
+        self.transitions[places[:, None], places] = old.transitions
 
     def loss(self, scores: Tensor, lengths: Tensor, gold: Tensor) -> Tensor:
         scores, transitions = self._potentials(scores, lengths)

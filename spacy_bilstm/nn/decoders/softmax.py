@@ -21,3 +21,20 @@ class Softmax(Decoder):
 
     def probabilities(self, scores: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
         return scores.softmax(1)
+
+
+class SpanSoftmax(Softmax):
+    """Trains like Softmax on BILUO labels, and is searched for valid spans only.
+
+    `miss_cost` is a margin by which other gold labels must beat label 0.
+    """
+
+    def __init__(self, *, miss_cost: float) -> None:
+        super().__init__(label_smoothing=0.0)
+        self.miss_cost = miss_cost
+
+    def loss(self, scores: Tensor, lengths: Tensor, gold: Tensor) -> Tensor:
+        margins = nn.functional.pad(
+            self.miss_cost * (gold[:, None] > 0), (0, scores.shape[1] - 1)
+        )
+        return super().loss(scores + margins, lengths, gold)

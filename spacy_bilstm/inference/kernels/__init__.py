@@ -1,0 +1,1 @@
+"""Numba loops. They release the GIL, and know nothing of torch or of Docs."""

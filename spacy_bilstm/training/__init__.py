@@ -1,0 +1,1 @@
+"""What `spacy train` uses: the reader, the plan of a run, schedules, optimizers."""
