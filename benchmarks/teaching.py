@@ -8,7 +8,6 @@ a folder under --runs; `teach` needs only those, and adds taught.spacy and teach
 import argparse
 import csv
 import io
-import lzma
 import random
 import re
 import shutil
@@ -50,10 +49,7 @@ def prepare_subjectivity(data: Path, folder: Path) -> None:
 
 def prepare_entities(data: Path, folder: Path) -> None:
     shutil.copyfile(WNUT.path(data, "train"), folder / "train.conll")
-    packed = (data / "taught-en" / "part-01.conllu.xz").read_bytes()
-    with tempfile.TemporaryDirectory() as temporary:
-        Path(temporary, "part.conllu").write_bytes(lzma.decompress(packed))
-        docs = Dataset("", ".conllu").docs(Path(temporary), "part")
+    docs = Dataset("taught-en", ".conllu.xz").docs(data, "part-01")
     bare = (unlabelled_copy(doc, doc.vocab, sentences=True) for doc in docs)
     DocBin(["SENT_START"], docs=bare).to_disk(folder / "unlabelled.spacy")
 

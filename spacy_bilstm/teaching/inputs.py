@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..corpus.choice import FORMATS
 from ..corpus.docs import MULTIWORDS, make_doc, read_docs
 from ..corpus.formats.docbin import read_docbin
 from ..corpus.items import Sentence, Settings, Summary, Text
@@ -53,29 +54,21 @@ class Unlabelled:
     files: list[tuple[Source, Settings]]
 
     @classmethod
-    def find(
-        cls,
-        paths: Sequence[Path],
-        settings: Settings,
-        labelled: Path | None,
-        own_column: str | None,
-    ) -> "Unlabelled":
-        """`settings` names the columns of the `labelled` file, if there is one.
-
-        Other tables are taken to have those too, but plain text is not made a table.
-        """
-        shared = replace(settings, labelled=False)
-        own = replace(shared, text_column=own_column, label_column=None, header=None)
+    def find(cls, paths: Sequence[Path], settings: Settings) -> "Unlabelled":
+        """The settings' columns are those of tables; plain text is not made one."""
+        settings = replace(settings, labelled=False)
+        plain = replace(settings, text_column=None, label_column=None, header=None)
         files = []
         for path in paths:
-            if own_column or labelled is None:
-                chosen = own if own_column else shared
-                files += [(source, chosen) for source in find_sources(path, chosen)]
-                continue
-            is_alike = path.is_file() and path.suffix.lower() == labelled.suffix.lower()
-            for source in find_sources(path, shared if is_alike else own):
-                is_table = source.kind in ("table", "jsonl", "parquet")
-                files.append((source, shared if is_alike or is_table else own))
+            try:
+                sources = find_sources(path, plain)
+            except InputError:
+                # The columns may settle what the file alone leaves open.
+                sources = find_sources(path, settings)
+            files += [
+                (source, settings if FORMATS[source.kind].has_columns else plain)
+                for source in sources
+            ]
         return cls(files)
 
     @property
@@ -88,13 +81,20 @@ class Unlabelled:
 
     def read(self, summary: Summary) -> Iterator[Passage]:
         """Every passage that is not blank, in order."""
+        passages: Iterable[Passage]
         for source, settings in self.files:
-            passages: Iterable[Passage] = (
-                read_docbin(source.path, Vocab())
-                if source.kind == "spacy"
-                else map(_passage, read_source(source, settings, summary))
-            )
+            if source.kind == "spacy":
+                source.report(summary, [])
+                passages = _counted(read_docbin(source.path, Vocab()), summary)
+            else:
+                passages = map(_passage, read_source(source, settings, summary))
             yield from (passage for passage in passages if text_of(passage).strip())
+
+
+def _counted(docs: Iterable[Doc], summary: Summary) -> Iterator[Doc]:
+    for doc in docs:
+        summary.n_texts += 1
+        yield doc
 
 
 def _passage(item: Text | Sentence) -> Passage:
@@ -175,6 +175,8 @@ def make_docs(passages: list[Passage], nlp: Language, *, sentences: bool) -> lis
             isinstance(last, list)
             and len(last) < SENTENCES_PER_DOC
             and not passage.starts_document
+            and passage.is_sentence
+            and last[0].is_sentence
             and (passage.spaces is None) == (last[0].spaces is None)
         ):
             last.append(passage)

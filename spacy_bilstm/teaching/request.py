@@ -74,13 +74,13 @@ class Request:
         import_extra("transformers", "teach")
         nlp = _blank(self.lang)
         docs = read_gold(train, nlp, self.settings)
-        task = Task.of(docs)
+        task = Task.of(docs, multilabel=self.settings.multilabel)
         fields = self._choose_fields(list(task.labels))
         dev = self._read_dev(
             nlp, multilabel="cats" in task.labels and not task.exclusive
         )
         seen, unseen = (docs, dev) if dev else hold_out(docs, self.seed)
-        texts = self._read_texts(dev)
+        texts = self._read_texts(dev, nlp.lang)
         texts.add_variations(docs, self.variations, self.seed)
         recipe = Recipe(encoder, self.lang, task, seen, self.epochs, self.seed)
         name = recipe.fingerprint()
@@ -95,7 +95,7 @@ class Request:
         fields = self._choose_fields(teacher.fields)
         multilabel = "cats" in teacher.fields and not teacher.exclusive
         dev = self._read_dev(teacher.nlp, multilabel=multilabel)
-        texts = self._read_texts(dev)
+        texts = self._read_texts(dev, teacher.nlp.lang)
         output = self._open_output(fingerprint, fields, texts)
         self._print_score(teacher, dev, fields)
         self._label(teacher, fields, texts, output)
@@ -111,13 +111,13 @@ class Request:
         settings = replace(self.settings, multilabel=multilabel)
         return read_gold(self.dev, nlp, settings) if self.dev else []
 
-    def _read_texts(self, dev: list[Doc]) -> Texts:
-        unlabelled = Unlabelled.find(
-            self.inputs,
-            replace(self.settings, format=self.input_format),
-            self.train or self.dev,
-            self.unlabelled_text_column,
-        )
+    def _read_texts(self, dev: list[Doc], lang: str | None) -> Texts:
+        settings = replace(self.settings, format=self.input_format, lang=lang or "en")
+        if self.train or self.dev:
+            settings = replace(settings, label_column=None)
+        if column := self.unlabelled_text_column:
+            settings = replace(settings, text_column=column, header=None)
+        unlabelled = Unlabelled.find(self.inputs, settings)
         if self.keep_labels and not unlabelled.is_all_spacy:
             raise InputError(
                 "--keep-labels needs .spacy input. `spacy bilstm convert` makes it."
@@ -135,7 +135,7 @@ class Request:
     def _open_output(
         self, teacher: str, fields: list[str], texts: Texts
     ) -> SingleFile | Shards:
-        print(f"To label: {texts}")
+        print(texts)
         if not texts.n_texts:
             raise InputError(
                 "There is no text to label. Pass a file of unlabelled text."

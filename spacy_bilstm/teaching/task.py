@@ -23,7 +23,7 @@ class Task:
     exclusive: bool
 
     @classmethod
-    def of(cls, docs: Sequence[Doc]) -> "Task":
+    def of(cls, docs: Sequence[Doc], *, multilabel: bool) -> "Task":
         found = {"cats": {label for doc in docs for label in doc.cats}}
         words = [word for doc in docs for word in words_of(doc)]
         for field in TAG_FIELDS:
@@ -42,7 +42,7 @@ class Task:
             raise InputError(
                 "All the training texts have the same class. Add texts of another."
             )
-        return cls(labels, exclusive)
+        return cls(labels, exclusive and not multilabel)
 
     @property
     def word_fields(self) -> list[str]:

@@ -50,12 +50,14 @@ class Texts:
         )
 
     def __str__(self) -> str:
-        lines = [f"{self.n_texts - len(self.variations):,} unlabelled texts"]
-        if self.variations:
-            lines[0] += f", and {len(self.variations):,} variations of training texts"
+        lines = [f"Read the unlabelled text: {self.summary}"]
         if self.dev_keys:
-            lines.append(f"left out {self.n_left_out:,} that are also in the dev data")
-        return "\n  ".join(lines + self.summary.describe_skipped())
+            lines.append(
+                f"  left out {self.n_left_out:,} that are also in the dev data"
+            )
+        if self.variations:
+            lines.append(f"Made {len(self.variations):,} variations of training texts")
+        return "\n".join(lines)
 
     def _is_dev(self, passage: Passage) -> bool:
         return bool(self.dev_keys) and not self.dev_keys.isdisjoint(keys_of(passage))

@@ -70,6 +70,11 @@ def test_several_labels(teach, write):
     assert "cats_micro_f 100.0" in result.printed
 
 
+def test_single_labels_can_be_declared_independent(teach):
+    result = teach(CSV, "--multilabel", train=CSV)
+    assert "cats_micro_f" in result.printed
+
+
 def test_tags_features_and_sentences(teach, write, tmp_path):
     gold = gold_docs(CONLLU, tmp_path)
     raw = write("raw.txt", "\n".join(doc.text for doc in gold))

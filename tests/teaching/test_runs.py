@@ -142,7 +142,7 @@ def test_held_out_labels_are_not_fitted_to(teach, texts, write):
 @pytest.mark.parametrize("train", [CSV, IOB])
 def test_variations_make_up_for_little_text(teach, write, train):
     result = teach(train=train, variations=None)
-    assert f"and {len(result.docs)} variations" in result.printed
+    assert f"Made {len(result.docs)} variations" in result.printed
     assert len(set(result.texts)) == len(result.texts) >= 40
     assert not set(result.texts) & set(teach(train, train=train).texts)
     assert all(doc.cats or doc.has_annotation("ENT_IOB") for doc in result.docs)
@@ -161,6 +161,14 @@ def test_unlabelled_files_may_have_other_columns(teach, write):
     assert teach(other, **options, unlabelled_text_column="body").texts == [
         "another text"
     ]
+
+
+def test_unlabelled_tables_need_no_label_column(teach, write):
+    train = write("train.csv", "body,mood\nIt broke.,bad\nIt works.,good\n")
+    new = write("new.jsonl", '{"body": "It leaks."}')
+    result = teach(new, train=train, text_column="body", label_column="mood")
+    assert result.texts == ["It leaks."]
+    assert "no labels to score the teacher on" in result.printed
 
 
 def test_standard_input(teach):
