@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..features import biluo
 from ..features.words import MISSING
-from ..kernels.search import viterbi
+from ..inference.kernels.search import viterbi
 
 TAG_FIELDS = ("tag", "pos", "morph")
 
