@@ -29,6 +29,9 @@ MAX_MARKED, MAX_UNMARKED = 1000, 10
 UNKNOWN, INSIDE, OUTSIDE, BEGIN = range(4)
 NO_START = 2**64 - 1
 
+# The hash of each value, by the name of its attribute.
+Hashes = dict[str, dict[str, int]]
+
 
 def read_docs(
     path: Path, nlp: Language, settings: Settings, summary: Summary
@@ -58,7 +61,11 @@ def read_docs(
         raise InputError(f"{path} is empty, or has nothing with a label: {summary}")
 
 
-def make_doc(vocab: Vocab, sentences: list[Sentence]) -> Doc:
+def make_doc(
+    vocab: Vocab, sentences: list[Sentence], known: Hashes | None = None
+) -> Doc:
+    """`known` keeps the hashes of tags from one call to the next."""
+    known = {} if known is None else known
     words: list[str] = []
     spaces: list[bool] = []
     starts: list[int] = []
@@ -71,7 +78,7 @@ def make_doc(vocab: Vocab, sentences: list[Sentence]) -> Doc:
         starts += [1] + [NO_START * sentence.is_sentence] * (len(sentence.words) - 1)
     doc = Doc(vocab, words=words, spaces=spaces or None)
     names = dict.fromkeys(name for sentence in sentences for name in sentence.columns)
-    columns = {name: _hashes(vocab, sentences, name) for name in names}
+    columns = {name: _hashes(vocab, sentences, name, known) for name in names}
     if any(sentence.entities is not None for sentence in sentences):
         columns["ENT_IOB"], columns["ENT_TYPE"] = _entity_columns(vocab, sentences)
     if "DEP" in columns:
@@ -94,12 +101,16 @@ def _set_columns(doc: Doc, columns: dict[str, list[int]]) -> None:
     doc.from_array(attributes, np.array([*columns.values()], np.uint64).T)  # type: ignore[arg-type]
 
 
-def _hashes(vocab: Vocab, sentences: list[Sentence], name: str) -> list[int]:
+def _hashes(
+    vocab: Vocab, sentences: list[Sentence], name: str, known: Hashes
+) -> list[int]:
     values: list[str] = []
     for sentence in sentences:
         values += sentence.columns.get(name) or [""] * len(sentence.words)
+    keys = known.setdefault(name, {"": 0})
     add = vocab.morphology.add if name == "MORPH" else vocab.strings.add
-    keys = {value: add(value) if value else 0 for value in set(values)}
+    for value in set(values).difference(keys):
+        keys[value] = add(value)
     return list(map(keys.__getitem__, values))
 
 
@@ -133,8 +144,9 @@ def _with_settled_names(
 def _sentence_docs(
     sentences: Iterable[Sentence], vocab: Vocab, summary: Summary
 ) -> Iterator[Doc]:
+    known: Hashes = {}
     for group in _documents(sentences):
-        doc = make_doc(vocab, group)
+        doc = make_doc(vocab, group, known)
         summary.n_words += len(doc)
         for sentence in group:
             summary.n_sentences += sentence.is_sentence
@@ -190,7 +202,7 @@ def _text_docs(
 def _counted(docs: Iterable[Doc], summary: Summary) -> Iterator[Doc]:
     for doc in docs:
         summary.n_words += len(doc)
-        if doc.cats or not doc.has_annotation("SENT_START"):
+        if doc.cats or len(doc) < 2 or not doc.has_annotation("SENT_START"):
             summary.n_texts += 1
         else:
             summary.n_sentences += int((doc.to_array("SENT_START") == 1).sum())

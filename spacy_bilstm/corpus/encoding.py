@@ -24,7 +24,7 @@ OTHER_SCRIPTS = [
 MIN_CONFIDENCE = 0.3
 ENOUGH_BYTES = 200_000
 # Latin text has an accent here and there; other scripts have whole words of such bytes.
-NON_LATIN_WORD = re.compile(rb"[\xa1-\xff]{3,}")
+NON_LATIN_WORD = re.compile(rb"(?<![A-Za-z\xa1-\xff])[\xa1-\xff]{2,}+(?![A-Za-z])")
 # What UTF-8's accents and curly quotes look like, in a file that is partly UTF-8.
 UTF8_ACCENT = re.compile(rb"[a-z]\xc3[\xa0-\xbf]|\xe2\x80[\x93-\xa6]")
 
@@ -48,13 +48,15 @@ def detect_encoding(chunks: Iterable[bytes], lang: str, name: str) -> str:
             return "utf-32" if chunk.startswith(codecs.BOM_UTF32_LE) else "utf-16"
         if b"\0" in chunk or chunk.startswith(codecs.BOM_UTF8):
             return "utf-8"
-        if not chunk.isascii():
-            data += b"".join(x for x in chunk.splitlines(True) if not x.isascii())
+        if chunk.isascii():
+            continue
+        if not data and not _count_invalid(chunk):
+            return "utf-8"
+        data += b"".join(x for x in chunk.splitlines(True) if not x.isascii())
         if len(data) > ENOUGH_BYTES:
             break
     n_high = len(data) - len(data.decode("ascii", "ignore"))
-    n_invalid = len(data) - len(data.decode("utf-8", "ignore").encode())
-    if 3 * n_invalid <= n_high:
+    if 3 * _count_invalid(data) <= n_high:
         return "utf-8"
 
     import chardet
@@ -74,3 +76,7 @@ def detect_encoding(chunks: Iterable[bytes], lang: str, name: str) -> str:
             f"{option('encoding')}, or save the file as UTF-8."
         )
     return latin
+
+
+def _count_invalid(data: bytes) -> int:
+    return len(data) - len(data.decode("utf-8", "ignore").encode())

@@ -187,13 +187,18 @@ class Summary:
         counts = [f"{label} ({n:,})" for label, n in self.labels.most_common()]
         spellings = defaultdict(list)
         for label in self.labels:
-            spellings[normalize("NFKC", label).casefold().rstrip(".")].append(label)
+            spellings[fold(label)].append(label)
         return [f"{len(counts)} labels: {listed(counts, MAX_LISTED_LABELS)}"] + [
             f"{' and '.join(map(ascii, alike))} count as different labels; if they "
             "are one, spell them alike"
             for alike in spellings.values()
             if len(alike) > 1
         ]
+
+
+def fold(label: str) -> str:
+    """What the spellings of one label have in common."""
+    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".") or label
 
 
 def listed(names: list[str], limit: int) -> str:

@@ -4,11 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain
-from unicodedata import normalize
 
 from ..errors import InputError
 from .cells import as_collection, as_string
-from .items import Label, Settings, Summary, option
+from .items import Label, Settings, Summary, fold, option
 
 SEPARATORS = re.compile("[,;|]")
 WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0*)?", re.ASCII)
@@ -46,8 +45,7 @@ def settle_names(
     spellings = defaultdict(list)
     for label in given.union(names.values()):
         number = WHOLE_NUMBER.fullmatch(label)
-        key = number[1] if number else normalize("NFC", label).casefold()
-        spellings[" ".join(key.split())].append(label)
+        spellings[number[1] if number else fold(label)].append(label)
     for key, alike in spellings.items():
         best = max(alike, key=lambda x: (x in given, counts[x], x))
         if WHOLE_NUMBER.fullmatch(key):
@@ -83,11 +81,11 @@ def cats_maker(
 
     def make_cats(label: Label) -> Cats:
         if isinstance(label, dict):
-            return {
-                names[name]: value or 0.0
-                for name, value in label.items()
-                if value is not None or blank_is_false
-            }
+            cats: Cats = {}
+            for name, value in label.items():
+                if names[name] and (value is not None or blank_is_false):
+                    cats[names[name]] = max(value or 0.0, cats.get(names[name], 0.0))
+            return cats
         true = [names[x] for x in (parsed[label] if isinstance(label, str) else label)]
         if (label == "" and not several) or true == [""]:
             return {}

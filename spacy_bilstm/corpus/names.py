@@ -24,7 +24,16 @@ LABEL_NAMES = [
     },
 ]
 WORD_NAMES = {"word", "words", "token", "tokens", "form"}
-ENTITY_TAG_NAMES = {"ner", "nertag", "nertags", "ne", "entity", "iob", "bio"}
+ENTITY_TAG_NAMES = {
+    "ner",
+    "nertag",
+    "nertags",
+    "nerlabels",
+    "ne",
+    "entity",
+    "iob",
+    "bio",
+}
 TAG_NAMES = {
     *("tag", "tags", "pos", "postag", "postags", "upos", "xpos", "label", "labels"),
     *("chunk", "chunktags", *ENTITY_TAG_NAMES),

@@ -13,6 +13,7 @@ from .formats.header import column_options
 from .items import Sentence, Settings, Summary, Text, option, shorten
 from .text_file import File, StandardInput, unpacked_name
 
+PLAIN = ("lines", "text")
 NEEDS_A_FILE = ("spacy", "parquet", "brat")
 # So many files tell what a folder of folders holds; there may be a great many.
 SAMPLE_FILES = 20
@@ -43,7 +44,7 @@ def find_sources(path: Path, settings: Settings) -> list[Source]:
     if texts := brat.find_texts(path, files, settings, left_out):
         sources = [Source(file, "brat") for file in texts]
     elif path.is_dir() and _is_folder_a_class(path, files, settings):
-        sources = [Source(f, "text", f.relative_to(path).parts[0]) for f in files]
+        sources = [_in_class_folder(file, path, settings) for file in files]
     else:
         sources = [Source(f, choose_format(File(f, settings))) for f in files]
         if any(source.kind != "lines" for source in sources):
@@ -96,7 +97,7 @@ def _with_classes(
     root: Path, sources: list[Source], settings: Settings
 ) -> list[Source]:
     """Plain text has no labels, unless each file of a folder is a class."""
-    plain = [source.path for source in sources if source.kind in ("lines", "text")]
+    plain = [source.path for source in sources if source.kind in PLAIN]
     if not plain:
         return sources
     if root.is_dir() and all(
@@ -104,6 +105,12 @@ def _with_classes(
     ):
         names = _class_names([unpacked_name(file) for file in plain])
         return [Source(f, "lines", name) for f, name in zip(plain, names, strict=True)]
+    if other := next((x for x in sources if x.kind not in PLAIN), None):
+        raise InputError(
+            f"{plain[0]} looks like plain text, with no labels, and {other.path} like "
+            f"{FORMATS[other.kind].title}. Move one of them away, or name one format "
+            f"for all with {option('format')}: with lines, each file is a class."
+        )
     file = File(plain[0], settings)
     if not any(map(str.strip, file.head)):
         raise InputError(f"{file.name} is empty.")
@@ -119,8 +126,6 @@ def _is_folder_a_class(root: Path, files: list[Path], settings: Settings) -> boo
     if settings.format not in (None, "text") or any(f.parent == root for f in files):
         return False
     if settings.format is None:
-        if any(unpacked_name(f).suffix.lower() in DATA_SUFFIXES for f in files):
-            return False
         sample = files[:: -(-len(files) // SAMPLE_FILES)]
         if 2 * sum(_is_plain(File(file, settings)) for file in sample) < len(sample):
             return False
@@ -131,6 +136,17 @@ def _is_folder_a_class(root: Path, files: list[Path], settings: Settings) -> boo
             "Pass the folder that holds the classes."
         )
     return True
+
+
+def _in_class_folder(path: Path, root: Path, settings: Settings) -> Source:
+    if settings.format or unpacked_name(path).suffix.lower() not in DATA_SUFFIXES:
+        return Source(path, "text", path.relative_to(root).parts[0])
+    if settings.labelled:
+        raise InputError(
+            f"{path} lies among plain texts, in a folder of classes. Move it away or, "
+            f"if it is a text too, pass {option('format', 'text')}."
+        )
+    return Source(path, choose_format(File(path, settings)))
 
 
 def _is_plain(file: File) -> bool:

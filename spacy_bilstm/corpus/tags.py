@@ -14,10 +14,10 @@ from .text_file import File
 
 SPAN_TAG = re.compile(r"O|[BILUES]-.+")
 # Other spellings of a scheme, such as B_PER or PER-B, must not pass for labels.
-ODD_SPAN_TAG = re.compile(r"[BILUES][-_.:].*|.*[-_][BILUES]|0|O", re.IGNORECASE)
+ODD_SPAN_TAG = re.compile(r"[BILUES][-_.: ].*|.*[-_][BILUES]|0|O", re.IGNORECASE)
 BARE_PREFIXES = set("BILUES")
 BARE_LABEL = "ENTITY"
-MISSING = {"_", "-", ""}
+MISSING = {"_", "-", "", "-X-"}
 CHUNK_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP", "B-PP", "B-NC"}
 
 # The line of each word, the words, and the cells of each column.

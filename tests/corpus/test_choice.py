@@ -28,6 +28,7 @@ from tests.helpers import bilstm
         "id,token,ner\n1,Nadia,B-PER\n2,left,O\n",
         "Nadia,B-PER\nleft,O\n",
         "Nadia|B-PER left|O\n",
+        "Nadia -X- _ B-PER\nleft -X- _ O\n",
     ],
 )
 @pytest.mark.parametrize("name", ["a.txt", "a.iob2"])
@@ -87,6 +88,8 @@ def test_a_count_of_words_is_not_a_column_of_words(write, settings):
         "good food\nbad service\n\nnice view\n",
         "Thanks !\nHello there\n",
         "Title, author and year\nOne of them\nAnd one more\n",
+        "good film .\nbad film .\n\nok then .\n",
+        "Use __label__x for labels\n",
         "Home | News | Sport\nAbout | Contact\n",
         "[1] See above\n{sic} it said\n",
     ],
@@ -243,6 +246,44 @@ def test_standard_input(format, text):
     settings = Settings(format=format, labelled=False)
     [item] = read_standard_input(stream, settings, Summary())
     assert (item.words if format == "columns" else item.text.split()) == ["é", "b"]
+
+
+def test_a_header_that_names_only_the_texts(write):
+    assert unlabelled(write("a.csv", ",review\n0,so good\n1,bad\n")) == [
+        "so good",
+        "bad",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the\tdet\ndog\tnoun\n\na\tdet\ncat\tnoun\n",
+        "the\tr\ndog\tv\n\n" * 3,
+        "the at\ndog nn\n. .\n\n" * 2,
+    ],
+)
+def test_tags_in_lower_case(write, text):
+    assert read(write("a.txt", text))[0][1].tag_ == text.split()[3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"version": 1, "rows": [{"text": "a b", "label": "x"}]}',
+        '{"text": {"0": "a b"}, "label": {"0": "x"}}',
+    ],
+)
+def test_records_within_one_object(write, text):
+    assert classes(write("a.json", text)) == [("a b", "x")]
+
+
+def test_a_table_among_the_texts_of_a_class(write, tmp_path):
+    for name in ("a/1.txt", "b/1.txt", "b/2.csv"):
+        write(name, "text\nhello there")
+    with pytest.raises(InputError, match=r"2\.csv .*--input-format text"):
+        read(tmp_path)
+    assert len(read(tmp_path, format="text")) == 3
 
 
 def test_each_format_can_be_chosen():

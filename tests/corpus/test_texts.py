@@ -137,8 +137,8 @@ def test_a_folder_or_a_file_a_class(write, tmp_path):
 def test_the_summary_counts_labels_and_skipped_rows(write):
     summary = Summary()
     classes(write("a.csv", "text,label\nx,a\n,a\ny,\nz,a\nw,a.\n"), summary)
-    assert "'a' and 'a.' count as different labels" in str(summary)
-    for part in ["3 texts", "a (2)", "skipped 1: no text", "no label", "a.csv, line 4"]:
+    assert "'a.' read as the label 'a': 1" in str(summary)
+    for part in ["3 texts", "a (3)", "skipped 1: no text", "no label", "a.csv, line 4"]:
         assert part in str(summary)
 
 

@@ -112,6 +112,11 @@ def test_prodigys_answers(write):
     assert "skipped 1: ignored" in str(summary)
 
 
+def test_answers_count_whatever_holds_the_labels(write):
+    records = [{"text": x, "cats": {"a": 1}, "answer": x} for x in ("accept", "reject")]
+    assert classes(write("a.jsonl", as_jsonl(*records))) == [("accept", "a")]
+
+
 def test_prodigys_choices_and_single_entities(write):
     choice = {"text": "a", "options": [{"id": "X"}, {"id": "Y"}], "accept": ["Y"]}
     records = [choice | {"answer": answer} for answer in ("accept", "reject")]

@@ -11,7 +11,9 @@ class Evidence(IntEnum):
     HINT = 1
     # The lines fit, but so would texts. Unless other evidence is stronger, we ask.
     DOUBTFUL = 2
-    # A header, or tags and sentences, show it.
-    LAYOUT = 3
+    # The first row has the name of a column of texts, which could also be a word.
+    NAME = 3
+    # A whole header, or tags and sentences, show it.
+    LAYOUT = 4
     # The lines have marks that no other format has.
-    SIGNATURE = 4
+    SIGNATURE = 5

@@ -99,8 +99,9 @@ def _split(
         if line and (len(cells) < width or not width):
             # The word may be a space, or a cell may be empty.
             exact = raw.rstrip("\n").split("\t")
-            if len(exact) == width or (not width and not exact[0].strip() and exact[0]):
-                cells = exact if len(exact) > 1 else cells
+            is_space = exact[0].isspace() and len(exact) > 1
+            if (len(exact) == width or is_space) and any(map(str.strip, exact[1:])):
+                cells = exact
             elif raw[0] == " " and len(cells) == width - 1:
                 cells = [" ", *cells]
         if has_quotes and '"' in line and "\t" in line:

@@ -30,6 +30,9 @@ PATTERNS = {
     "writes_outside": re.compile(rf"{_ENTITY}O\b"),
 }
 
+# The line of a multi-word token, the start and end of its words, and its cells.
+Token = tuple[int, int, int, list[str]]
+
 
 class Contents(NamedTuple):
     """What only the whole file can tell: whether a blank is a value or is missing."""
@@ -50,16 +53,17 @@ def read(file: File, summary: Summary) -> Iterator[Sentence]:
         file.details.append("entities: MISC")
     comments: list[str] = []
     for first, lines in _blocks(file):
-        numbers: Sequence[int] = [
-            number for number, line in enumerate(lines, first) if line[0] != "#"
-        ]
-        if not numbers:
+        words = [line for line in lines if line[0] != "#"]
+        if not words:
             comments += lines
             continue
-        rows = [line.split("\t") for line in lines if line[0] != "#"]
-        sentence = _parse(rows, numbers, file, contents)
+        n_comments = len(lines) - len(words)
+        numbers: Sequence[int] = range(first + n_comments, first + len(lines))
+        if lines[n_comments:] != words:
+            numbers = [n for n, line in enumerate(lines, first) if line[0] != "#"]
+        sentence = _parse(words, numbers, file, contents)
         sentence.lines, comments = comments + lines, []
-        if len(sentence.lines) > len(rows):
+        if len(sentence.lines) > len(words):
             sentence.starts_document = "\n# newdoc" in "\n".join(["", *sentence.lines])
         yield sentence
 
@@ -91,34 +95,27 @@ def _blocks(file: File) -> Iterator[tuple[int, list[str]]]:
 
 
 def _parse(
-    rows: list[list[str]],
-    numbers: Sequence[int],
-    file: File,
-    contents: Contents,
+    lines: list[str], numbers: Sequence[int], file: File, contents: Contents
 ) -> Sentence:
-    if set(map(len, rows)) != {N_COLUMNS}:
-        i = next(i for i, cells in enumerate(rows) if len(cells) != N_COLUMNS)
-        raise file.error(
-            numbers[i],
-            f"expected {N_COLUMNS} columns separated by tabs, found {len(rows[i])}.",
-        )
-    cells = "\t".join(chain.from_iterable(rows))
-    if " \t" in cells or "\t " in cells or "\t\t" in cells:
-        rows = [[cell.strip() or "_" for cell in row] for row in rows]
-    columns = list(zip(*rows, strict=True))
-    tokens: list[tuple[int, int, int, list[str]]] = []
-    if columns[0] != _ids(len(rows)):
-        rows, numbers, tokens = _separate_words(rows, numbers, file)
-        columns = list(zip(*rows, strict=True))
-    _, forms, lemmas, upos, xpos, features, heads, relations, _, extras = columns
+    # One list of all the cells is much faster to take apart than a list a line.
+    joined = "\t".join(lines)
+    cells = joined.split("\t")
+    if "\t\t" in joined or (" " in joined and (" \t" in joined or "\t " in joined)):
+        cells = [cell.strip() or "_" for cell in cells]
+    tokens: list[Token] = []
+    if len(cells) != N_COLUMNS * len(lines) or cells[::N_COLUMNS] != _ids(len(lines)):
+        cells, numbers, tokens = _separate_words(lines, numbers, file)
+    forms, lemmas, upos, xpos, features, heads, relations, _, extras = (
+        cells[i::N_COLUMNS] for i in range(1, N_COLUMNS)
+    )
     _check_tags(upos, features, numbers, file)
     spaces = ["SpaceAfter=No" not in extra for extra in extras]
-    sentence = Sentence(list(forms), spaces, heads=_heads(heads, numbers, file))
+    sentence = Sentence(forms, spaces, heads=_heads(heads, numbers, file))
     for name, column in (("LEMMA", lemmas), ("POS", upos), ("TAG", xpos)):
         if column.count("_") < len(column):
             sentence.columns[name] = _without_blanks(column)
     if contents.has_features:
-        sentence.columns["MORPH"] = list(features)
+        sentence.columns["MORPH"] = features
         if "_" in upos:
             # "_" is an empty bundle on a word that is annotated, else a missing one.
             pairs = zip(features, upos, strict=True)
@@ -130,7 +127,8 @@ def _parse(
         tags = list(map(_entity_tag, extras))
         if "" in tags and not contents.writes_outside:
             tags = [tag or "O" for tag in tags]
-        sentence.entities = entities_of(tags, numbers, file)
+        is_empty = tags.count("O") == len(tags)
+        sentence.entities = [] if is_empty else entities_of(tags, numbers, file)
     done = 0
     for number, start, end, token in tokens:
         if not done <= start < end - 1 < len(forms):
@@ -147,23 +145,30 @@ def _parse(
 
 
 @lru_cache(maxsize=256)
-def _ids(length: int) -> tuple[str, ...]:
-    return tuple(map(str, range(1, length + 1)))
+def _ids(length: int) -> list[str]:
+    return list(map(str, range(1, length + 1)))
 
 
 def _separate_words(
-    rows: list[list[str]], numbers: Sequence[int], file: File
-) -> tuple[list[list[str]], list[int], list[tuple[int, int, int, list[str]]]]:
-    """The words, their lines, and the multi-word tokens. Empty nodes are dropped."""
-    words: list[list[str]] = []
-    lines, tokens = [], []
-    for number, cells in zip(numbers, rows, strict=True):
-        expected = str(len(words) + 1)
+    rows: list[str], numbers: Sequence[int], file: File
+) -> tuple[list[str], list[int], list[Token]]:
+    """The words' cells, their lines, and the multi-word tokens; no empty nodes."""
+    words: list[str] = []
+    lines: list[int] = []
+    tokens = []
+    for number, row in zip(numbers, rows, strict=True):
+        cells = [cell.strip() or "_" for cell in row.split("\t")]
+        if len(cells) != N_COLUMNS:
+            raise file.error(
+                number,
+                f"expected {N_COLUMNS} columns separated by tabs, found {len(cells)}.",
+            )
+        expected = str(len(lines) + 1)
         if cells[0] == expected:
-            words.append(cells)
+            words += cells
             lines.append(number)
         elif (span := RANGE.fullmatch(cells[0])) and span[1] == expected:
-            tokens.append((number, len(words), int(span[2]), cells))
+            tokens.append((number, len(lines), int(span[2]), cells))
         elif not EMPTY_NODE.fullmatch(cells[0]):
             raise file.error(
                 number, f"expected the word id {expected}, found {cells[0]!r}."
@@ -223,5 +228,5 @@ def _heads(
     return heads if len(heads) == len(cells) else None
 
 
-def _without_blanks(cells: Sequence[str]) -> list[str]:
-    return ["" if x == "_" else x for x in cells] if "_" in cells else list(cells)
+def _without_blanks(cells: list[str]) -> list[str]:
+    return ["" if x == "_" else x for x in cells] if "_" in cells else cells

@@ -9,7 +9,7 @@ from . import Evidence
 
 LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
 # With a comma or a semicolon right after it, it is the cell of a table.
-CLEAR_LABEL = re.compile(r"(?<!\S)__label__[^\s,;]+(?!\S)")
+CLEAR_LABEL = re.compile(r"^\s*__label__[^\s,;]+\s|\s__label__\S+\s*$")
 
 
 def recognize(file: File) -> Evidence:
@@ -22,6 +22,9 @@ def recognize(file: File) -> Evidence:
 
 def read(file: File, summary: Summary) -> Iterator[Text]:
     for number, line in enumerate(file.lines(), 1):
+        if not line.strip():
+            summary.skip("empty row", file.place(number))
+            continue
         labels = LABEL.findall(line)
         text = Text(check_text(LABEL.sub("", line).strip(), file.name, number), number)
         if file.settings.labelled:

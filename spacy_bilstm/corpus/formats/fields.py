@@ -65,8 +65,9 @@ class Fields:
             if value is ... or isinstance(value, list | dict):
                 raise self.file.error(
                     line,
-                    f"expected a text under {self.keys[column]!r}. If the texts are "
-                    f"under another key, name it with {option('text_column')}.",
+                    f"expected a text under {self.keys[column]!r}, in an object for "
+                    "each text. If the texts are under another key, name it with "
+                    f"{option('text_column')}.",
                 )
             value = as_string(value)
         return check_text(value, self.file.name, line)

@@ -63,6 +63,7 @@ def find_header(rows: list[Row], file: File) -> int | None:
     wanted = file.settings.text_column
     by_name = wanted is not None and not is_number(wanted)
     start, widest, likely = _first_full_row(rows), 0, []
+    last_resort = None
     for i, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         if wanted is None:
             found = usual_columns(cells, [*TEXT_NAMES, WORD_NAMES])
@@ -70,7 +71,11 @@ def find_header(rows: list[Row], file: File) -> int | None:
             found = given_columns(cells, wanted)
             found = [j for j in found if by_name or is_header([cells[j]])]
         width = _count_filled(cells)
-        if found and i >= start:
+        if found and i == start - 1:
+            # A header that names only the texts looks like a title.
+            if by_name or plain(cells[found[0]]) == "text" or not cells[0]:
+                last_resort = i
+        elif found and i >= start:
             is_plain = plain(cells[found[0]]) == "text"
             has_label = bool(usual_columns(cells, LABEL_NAMES))
             # What stands above a header is narrower than it, or is set apart.
@@ -84,7 +89,7 @@ def find_header(rows: list[Row], file: File) -> int | None:
             ):
                 likely.append(i)
         widest = max(widest, width)
-    return min(likely, default=None)
+    return min(likely, default=last_resort)
 
 
 def _breaks(row: Row) -> int:
@@ -99,7 +104,7 @@ def _first_full_row(rows: list[Row]) -> int:
     """A title has one cell, where most of the rows below it have more."""
     counts = [_count_filled(cells) for _, cells in rows]
     wide = [i for i, count in enumerate(counts) if count > 1]
-    return wide[0] if wide and 2 * len(wide) >= len(counts) - wide[0] else 0
+    return wide[0] if wide and 2 * len(wide) >= len(counts) else 0
 
 
 def _is_data(rows: list[Row], column: int, has_label: bool) -> bool:

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from ..items import Sentence, Summary, Text, option
+from ..names import TEXT_NAMES, is_header, usual_columns
+from ..offsets import is_span
 from ..text_file import File
 from . import Evidence
 from .fields import Record
@@ -30,7 +33,28 @@ def recognize(file: File) -> Evidence:
 
 def read(file: File, summary: Summary) -> Iterator[Sentence | Text]:
     values = _whole(file) if ARRAY_START.match(file.opening()) else _lines(file)
-    return read_records((_record(*value, file) for value in values), file, summary)
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0][1], dict):
+        first = [(first[0][0], value) for value in _unwrap(first[0][1])]
+    records = (_record(*value, file) for value in chain(first, values))
+    return read_records(records, file, summary)
+
+
+def _unwrap(whole: dict[str, Any]) -> list[Any]:
+    """The records in a file's only object, which may also be one itself."""
+    parts = list(whole.values())
+    if any(isinstance(parts[i], str) for i in usual_columns(list(whole), TEXT_NAMES)):
+        return [whole]
+    # pandas writes a table a column at a time, unless told otherwise.
+    if parts and all(
+        isinstance(x, dict) and x.keys() == parts[0].keys() for x in parts
+    ):
+        return [{key: x[row] for key, x in whole.items()} for row in parts[0]]
+    lists = [x for x in parts if isinstance(x, list) and x and isinstance(x[0], dict)]
+    is_wrapper = (
+        len(lists) == 1 and is_header([*lists[0][0]]) and not is_span(lists[0][0])
+    )
+    return lists[0] if is_wrapper else [whole]
 
 
 def _lines(file: File) -> Iterator[tuple[int, Any]]:

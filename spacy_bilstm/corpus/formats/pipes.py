@@ -20,7 +20,10 @@ def recognize(file: File) -> Evidence:
         # With one word a line, it is a column file that has bars between its cells.
         return Evidence.SIGNATURE if len(tokens) > len(lines) else Evidence.HINT
     # One pair a line is more likely a table, with bars between its cells.
-    return Evidence.SIGNATURE if len(tokens) >= 2 * len(lines) else Evidence.NONE
+    if len(tokens) < 2 * len(lines):
+        return Evidence.NONE
+    are_words = 2 * sum(map(str.islower, tags)) > len(tags) < 3 * len(set(tags))
+    return Evidence.DOUBTFUL if are_words else Evidence.SIGNATURE
 
 
 def read(file: File, summary: Summary) -> Iterator[Sentence]:

@@ -7,7 +7,7 @@ from ..cells import as_collection, as_string
 from ..items import Label, Summary, Text
 from ..names import describe_columns
 from ..offsets import is_span, read_spans
-from .fields import Fields
+from .fields import Fields, Record
 
 ANSWERS = ("accept", "reject", "ignore")
 KEYS = ("label", "accept", "spans")
@@ -17,12 +17,20 @@ CLASS_VIEWS = ("classification", "choice")
 
 def recognize(fields: Fields) -> bool:
     keys = _keys(fields)
-    if not keys:
-        return False
-    answers = [task["answer"] for _, task in fields.sample if task.get("answer")]
-    if answers:
-        return all(answer in ANSWERS for answer in answers)
-    return "accept" in keys and any(_is_choice(task) for _, task in fields.sample)
+    has_choices = "accept" in keys and any(_is_choice(x) for _, x in fields.sample)
+    return has_choices or (bool(keys) and _has_answers(fields))
+
+
+def drop_refused(fields: Fields, summary: Summary) -> list[Record]:
+    """Answers count also where the labels are under other keys than Prodigy's own."""
+    wanted = fields.file.settings.label_column
+    chosen = [fields.keys[i] for i in fields.given_labels(wanted)] if wanted else []
+    if "answer" not in chosen and _has_answers(fields):
+        for number, task in fields.sample:
+            if task.get("answer") != "accept":
+                summary.skip(_reason(task.get("answer")), fields.file.place(number))
+        fields.sample = [x for x in fields.sample if x[1].get("answer") == "accept"]
+    return fields.sample
 
 
 def read(fields: Fields, summary: Summary) -> Iterator[Text]:
@@ -39,16 +47,21 @@ def read(fields: Fields, summary: Summary) -> Iterator[Text]:
     file.details += ["Prodigy's answers", *describe_columns(fields.names, roles)[:-1]]
     # Where labels were also rejected, accepting one says nothing about the others.
     is_binary = any(t.get("answer") == "reject" and t.get("label") for t in tasks)
+    # The same holds where a text was asked about once for each label.
+    pairs = {
+        (as_string(t.get(fields.keys[column])), as_string(t.get("label")))
+        for t in tasks
+    }
+    is_binary |= len(pairs) > len(dict(pairs))
     texts: list[Text] = []
     verdicts: dict[str, dict[str, float | None]] = {}
     for number, task in fields.sample:
         text = Text(fields.text(task, column, number), number)
-        answer = task.get("answer") or ("" if "answer" in fields.keys else "accept")
+        answer = task.get("answer") if "answer" in fields.keys else "accept"
         label = task.get("label") if "label" in keys and not _is_choice(task) else None
         name = "" if isinstance(label, list | dict) else as_string(label).strip()
         if answer != "accept" and not (answer == "reject" and name):
-            reasons = {"reject": "rejected", "ignore": "ignored", "": "not answered"}
-            summary.skip(f"{reasons[answer]} in Prodigy", file.place(number))
+            summary.skip(_reason(answer), file.place(number))
             continue
         if name and is_binary:
             is_repeat = text.text in verdicts
@@ -72,6 +85,18 @@ def read(fields: Fields, summary: Summary) -> Iterator[Text]:
             text.has_all_entities = task.get("_view_id") != "ner"
         texts.append(text)
     return iter(texts)
+
+
+def _has_answers(fields: Fields) -> bool:
+    if "answer" not in fields.keys:
+        return False
+    answers = [task["answer"] for _, task in fields.sample if task.get("answer")]
+    return 2 * sum(answer in ANSWERS for answer in answers) > len(answers)
+
+
+def _reason(answer: Any) -> str:
+    verbs = {"reject": "rejected", "ignore": "ignored"}
+    return f"{verbs.get(as_string(answer), 'not answered')} in Prodigy"
 
 
 def _keys(fields: Fields) -> list[str]:

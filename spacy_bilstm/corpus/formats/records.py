@@ -1,5 +1,6 @@
 """Records with named fields, whether they come from a table, JSON or Parquet."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -16,10 +17,11 @@ from .fields import Fields, Record
 
 SAMPLE_ROWS = 200
 SPAN_NAMES = {"spans", "entities", "ents"}
+ZERO_OR_ONE = re.compile(r"[01]([.,]0*)?(e[+-]?0+)?")
 TRUTH: dict[str, float | None] = {
-    **dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓", "✔"], 1.0),
-    **dict.fromkeys(["0", "0.0", "false", "no", "n"], 0.0),
-    "": None,
+    **dict.fromkeys(["1", "true", "yes", "y", "x", "✓", "✔"], 1.0),
+    **dict.fromkeys(["0", "false", "no", "n"], 0.0),
+    **dict.fromkeys(["", "nan"], None),
 }
 
 
@@ -38,12 +40,14 @@ def read_records(
     records = chain(sample, records)
     if label_studio.recognize(fields):
         return label_studio.read(fields, records, summary)
+    if file.settings.labelled:
+        if prodigy.recognize(fields):
+            return prodigy.read(fields, summary)
+        records = iter(prodigy.drop_refused(fields, summary))
     if token_lists.recognize(fields):
         return token_lists.read(fields, records, summary)
     if not file.settings.labelled:
         return _read_unlabelled(fields, records)
-    if prodigy.recognize(fields):
-        return prodigy.read(fields, summary)
     return _read_labelled(fields)
 
 
@@ -142,11 +146,12 @@ def _class_columns(
 def _holds_marks(values: Iterable[Any]) -> bool:
     """A stray word among marks is a mistake to report, and no reason to drop them."""
     counts = Counter(map(_truth_key, values))
-    del counts[""]
+    del counts[""], counts["nan"]
     strays = counts.keys() - TRUTH.keys()
     n_strays = sum(counts[stray] for stray in strays)
+    # A column of small counts is mostly 0 and 1 too.
     has_numbers = any(stray[-1].isdigit() for stray in strays)
-    return 2 * n_strays < counts.total() and not has_numbers
+    return (50 if has_numbers else 2) * n_strays < counts.total()
 
 
 def _label_getter(
@@ -192,7 +197,8 @@ def _label(value: Any, file: File, line: int) -> Label:
 
 
 def _truth_key(value: Any) -> str:
-    return as_string(value).strip().lower()
+    key = as_string(value).strip().lower()
+    return key[0] if ZERO_OR_ONE.fullmatch(key) else key
 
 
 def _truth(value: Any, file: File, line: int) -> float | None:

@@ -1,6 +1,7 @@
 """Tables with a text on each row: CSV, TSV and Excel."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 
 from ...errors import InputError
@@ -25,6 +26,8 @@ def read_rows(file: File, summary: Summary) -> Iterator[Row]:
     return delimited.read_rows(file)
 
 
+# Two formats look at them, and opening a workbook is slow.
+@lru_cache(maxsize=1)
 def first_rows(file: File) -> list[Row]:
     if is_workbook(file):
         return list(islice(xlsx.read_rows(file, Summary()), SAMPLE_ROWS))
@@ -46,7 +49,8 @@ def recognize(file: File) -> Evidence:
             if usual_columns(names, LABEL_NAMES) and not is_numbered:
                 return Evidence.LAYOUT
             has_tabs = not is_workbook(file) and "\t" in file.head[rows[start][0] - 1]
-            is_hinted |= has_tabs or bool(usual_columns(names, TEXT_NAMES[:1]))
+            if is_hinted or has_tabs or usual_columns(names, TEXT_NAMES[:1]):
+                return Evidence.NAME
     if not is_hinted and settings.labelled:
         # Labels must come from somewhere, and a tab on each line suggests columns.
         lines = [line.strip() for line in file.head if line.strip()]

@@ -1,6 +1,7 @@
 """Records with a list of words and lists of their tags, as on Hugging Face."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from ...errors import InputError
@@ -81,17 +82,17 @@ def _word_column(fields: Fields) -> int | None:
             for x in (WORD_NAMES, *TEXT_NAMES)
             for i in usual_columns(fields.names, [x])
         ]
-    for i in found:
-        words = _first_list(fields, i)
-        if words and all(isinstance(word, str) for word in words):
-            # One text that looks like a list does not make a column of lists.
-            values = (
-                as_collection(x)
-                for x, _ in zip(fields.values(i), range(20), strict=False)
-            )
-            if all(isinstance(value, list) for value in values if value):
-                return i
-    return None
+    return next((i for i in found if _holds_words(fields, i)), None)
+
+
+def _holds_words(fields: Fields, column: int) -> bool:
+    """A text that looks like a list does not count, and nor does a list of texts."""
+    values = list(islice(filter(None, map(as_collection, fields.values(column))), 20))
+    if not all(isinstance(value, list) for value in values):
+        return False
+    words = [word for value in values for word in value]
+    n_words = sum(isinstance(word, str) and len(word.split()) < 2 for word in words)
+    return 2 * n_words > len(words)
 
 
 def _tag_columns(fields: Fields, words: int) -> list[int]:
@@ -112,7 +113,9 @@ def _tag_columns(fields: Fields, words: int) -> list[int]:
 
     wanted = fields.file.settings.label_column
     columns = fields.given_labels(wanted) if wanted else range(len(fields.names))
-    return list(filter(is_parallel, columns))
+    found = list(filter(is_parallel, columns))
+    named = [i for i in found if plain(fields.names[i]) in TAG_NAMES]
+    return found if wanted else named or found
 
 
 def _words(fields: Fields, record: dict[str, Any], column: int, line: int) -> list[str]:

@@ -83,16 +83,17 @@ def _find_header(rows: list[list[str]], settings: Settings) -> int:
     words.add(plain(settings.text_column or "word"))
     tags.add(plain(settings.label_column or "tag"))
     for i, cells in enumerate(rows[:MAX_HEADER_ROW]):
-        # The word "text" with the tag POS, or "word" with the tag NE, is no header.
-        is_tagged = (
-            cells[:1] == [cells[0].lower()] and cells[-1].isupper() if cells else False
-        )
         names = {name for name in map(plain, cells) if not name.isdecimal()}
-        if names & words and names & tags and not (i > 1 and is_tagged):
+        # Further down, the word "text" with the tag NE is no header.
+        if names & words and names & tags and not (i > 1 and _is_tagged(cells)):
             return i + 1
     if settings.header:
         return next((i + 1 for i, cells in enumerate(rows) if len(cells) > 1), 0)
     return 0
+
+
+def _is_tagged(cells: list[str]) -> bool:
+    return cells[0].islower() and cells[-1].isupper()
 
 
 def _find_columns(layout: Layout, settings: Settings) -> None:
@@ -103,14 +104,12 @@ def _find_columns(layout: Layout, settings: Settings) -> None:
         layout.word = found[0]
     else:
         # Numbers and tags may come before the words.
-        last = width - 1 - settings.labelled
-        column = next(
-            (i for i in range(last) if not _holds_ids(layout, i)), max(last, 0)
-        )
-        cells = Counter(layout.column(column))
-        has_tags_first = width == 2 and cells["O"] > 0 and holds_spans(cells)
-        is_second_tagged = width == 2 and holds_spans(Counter(layout.column(1)))
-        layout.word = 1 if has_tags_first and not is_second_tagged else column
+        others = [i for i in range(width) if not _holds_ids(layout, i)] or [0]
+        words = [i for i in others if not _are_known_tags(Counter(layout.column(i)))]
+        layout.word = (words or others)[0]
+        if others == [width - 1] and (settings.labelled or not words):
+            # The last column has the tags, so the numbers before it are words.
+            layout.word = max(width - 2, 0)
     for i, name in enumerate(names):
         if i == layout.word:
             continue
@@ -150,7 +149,8 @@ def weigh(layout: Layout, settings: Settings, *, has_cells: bool) -> Evidence:
     if layout.word is None or len(layout.names) < 2 or not layout.is_regular:
         return Evidence.NONE
     words = layout.column(layout.word)
-    if 10 * sum(" " in word for word in words) > len(words):
+    n_phrases = sum(" " in word for word in words)
+    if 2 * n_phrases > len(words):
         return Evidence.NONE
     skipped = (layout.word, layout.counter, layout.sentence)
     columns = [
@@ -161,12 +161,14 @@ def weigh(layout: Layout, settings: Settings, *, has_cells: bool) -> Evidence:
         return Evidence.LAYOUT
     is_text_column = plain(layout.names[layout.word]) in TEXT_NAMES[0]
     has_texts = any(" " in cell for counts in columns for cell in counts)
-    if has_texts or is_text_column or not columns or all(map(NUMBER.fullmatch, words)):
+    if has_texts or is_text_column or 10 * n_phrases > len(words):
+        return Evidence.NONE
+    if not columns or all(map(NUMBER.fullmatch, words)):
         return Evidence.NONE
     tags = columns[0 if layout.start else -1]
-    are_numbers = all(NUMBER.fullmatch(tag) for tag in tags)
+    n_capitals = sum(n for tag, n in tags.items() if tag.isupper())
     n_prose = sum(n for tag, n in tags.items() if PROSE.match(tag))
-    are_capitals = 10 * n_prose < tags.total() and not are_numbers
+    are_capitals = 10 * n_prose < tags.total() and 2 * n_capitals >= tags.total()
     ends = [block[-1][layout.word] for block in layout.blocks]
     is_punctuated = 3 * sum(bool(PUNCTUATION.fullmatch(x)) for x in ends) >= len(ends)
     # A few empty rows in a long table are not the ends of sentences.
@@ -175,20 +177,23 @@ def weigh(layout: Layout, settings: Settings, *, has_cells: bool) -> Evidence:
     )
     if has_cells:
         is_headed = plain(layout.names[layout.word]) in WORD_NAMES
-        if is_punctuated or (has_sentences and (are_capitals or is_headed)):
+        has_many = len(layout.blocks) > 2 and 1 < len(words) / len(layout.blocks) < 40
+        if is_punctuated or has_many or (has_sentences and (are_capitals or is_headed)):
             return Evidence.LAYOUT
         is_chosen = settings.text_column and not has_sentences
         return Evidence.NONE if is_chosen else Evidence.DOUBTFUL
     if len(layout.names) > 6 or not has_sentences:
         return Evidence.LAYOUT if layout.start else Evidence.NONE
-    if layout.start or (is_punctuated and (are_capitals or 2 * len(tags) < len(words))):
+    if layout.start or (
+        is_punctuated and (are_capitals or 2 * len(tags) <= len(words))
+    ):
         return Evidence.LAYOUT
     if not are_capitals or any(char.isdigit() for tag in tags for char in tag):
         return Evidence.NONE
     return Evidence.LAYOUT if settings.labelled else Evidence.DOUBTFUL
 
 
-def _are_known_tags(counts: Counter[str], *, is_sure: bool) -> bool:
+def _are_known_tags(counts: Counter[str], *, is_sure: bool = False) -> bool:
     """Whether tags mark entities, or are those of Universal Dependencies or Penn.
 
     is_sure: whether the layout also speaks for tags, so that "Plan B" is ruled out
@@ -199,5 +204,6 @@ def _are_known_tags(counts: Counter[str], *, is_sure: bool) -> bool:
         if has_prefixes:
             return "O" in tags or is_sure or not any(x[-1].isdigit() for x in tags)
         return is_sure or {"B", "I"} <= tags or 2 * counts["O"] > counts.total() > 2
-    n_known = sum(counts[tag] for tag in tags & KNOWN_TAGS)
-    return n_known >= 0.8 * counts.total() and len(tags & KNOWN_TAGS) > (not is_sure)
+    known = [tag for tag in tags if (tag.upper() if is_sure else tag) in KNOWN_TAGS]
+    n_known = sum(counts[tag] for tag in known)
+    return n_known >= 0.8 * counts.total() and len(known) > (not is_sure)
