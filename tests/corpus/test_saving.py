@@ -60,7 +60,7 @@ def test_packed_files_are_checked(write, monkeypatch):
         read(write("a.csv.gz", packed))
 
 
-@pytest.mark.parametrize("odd", ["£5", "naïve", "à", "“so”", "£££", "…", "Åå", "ñ"])
+@pytest.mark.parametrize("odd", ["£5", "naïve", "à", "“so”", "£££", "…", "Ærø", "ñ"])
 @pytest.mark.parametrize("n_rows", [1, 30])
 def test_windows_1252(write, odd, n_rows):
     text = f"it is {odd} now"

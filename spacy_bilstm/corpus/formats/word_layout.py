@@ -204,6 +204,9 @@ def _are_known_tags(counts: Counter[str], *, is_sure: bool = False) -> bool:
         if has_prefixes:
             return "O" in tags or is_sure or not any(x[-1].isdigit() for x in tags)
         return is_sure or {"B", "I"} <= tags or 2 * counts["O"] > counts.total() > 2
-    known = [tag for tag in tags if (tag.upper() if is_sure else tag) in KNOWN_TAGS]
+    known = tags & KNOWN_TAGS
+    if is_sure:
+        known |= {tag for tag in tags if len(tag) > 2 and tag.upper() in KNOWN_TAGS}
     n_known = sum(counts[tag] for tag in known)
-    return n_known >= 0.8 * counts.total() and len(known) > (not is_sure)
+    has_enough = len(known) > (not is_sure) and any(map(str.isalpha, known))
+    return has_enough and n_known >= 0.8 * counts.total()
