@@ -41,7 +41,7 @@ class Words:
         attributes = [ORTH, LOWER, IS_SPACE, *extra]
         table = read_attributes(docs, attributes)
         self.has_one_vocab = all(doc.vocab is vocab for doc in docs)
-        if not (self.has_one_vocab and LOWER in vocab.lex_attr_getters):
+        if not (self.has_one_vocab and LOWER in vocab.lex_attr_getters):  # type: ignore[attr-defined]
             self._fill_lexical_columns(table, attributes)
         self.n_tokens: Ints = np.fromiter(map(len, docs), np.int64, len(docs))
         self.extra: Hashes = table[:, 3:]

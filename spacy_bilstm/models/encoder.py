@@ -48,7 +48,7 @@ def build_encoder(**settings: Any) -> Model[list[Doc], list[Floats2d]]:
 
 
 # spaCy checks and fills a config from the signature.
-build_encoder.__signature__ = inspect.signature(build_encoder).replace(  # type: ignore[attr-defined]
+build_encoder.__signature__ = inspect.signature(build_encoder).replace(
     parameters=list(inspect.signature(EncoderSettings).parameters.values())
 )
 

@@ -102,7 +102,7 @@ def map_blocks(
     tok2vec = model.layers[0]
     if (encoder := encoder_behind(tok2vec)) is not None:
         compiled = shim_of(encoder).compiled
-        return compiled.map_blocks(words, work, is_shared=encoder is not tok2vec)  # type: ignore[no-any-return]
+        return compiled.map_blocks(words, work, is_shared=encoder is not tok2vec)
     if not len(words):
         return []
     if isinstance(tok2vec, Tok2VecListener):
@@ -136,7 +136,7 @@ def make_encoder_private(model: Model[Any, Any]) -> Tok2Vec | None:
     if link is not None and not link.is_private:
         link = EncoderLink(link.encoder.copy(), link.name, is_private=True)
         set_link(model.layers[0], link)
-    return link and link.encoder
+    return None if link is None else link.encoder
 
 
 def _begin_update(model: Model[Any, Any], words: Words) -> tuple[Tensor, Backprop]:

@@ -1,6 +1,6 @@
 """The encoder: a representation of each distinct word, then any LSTM."""
 
-from typing import Self
+from typing import Any, Self
 
 from torch import Tensor, nn
 
@@ -21,12 +21,13 @@ class Encoder(nn.Module):
 
         The new ones start as unknown ones, so that no output changes.
         """
-        new_words, old_words = self.words, old.words
+        new_words: Any = self.words
+        old_words: Any = old.words
         if new_words.words is not None and old_words.words is not None:
             new_words.words.weight[:] = old_words.words.weight[0]
         if new_words.characters is not None and old_words.characters is not None:
-            unknown = old_words.characters.table.weight[unknown_character]  # type: ignore[union-attr,index]
-            new_words.characters.table.weight[:] = unknown  # type: ignore[union-attr,index]
+            unknown = old_words.characters.table.weight[unknown_character]
+            new_words.characters.table.weight[:] = unknown
         copy_overlap(self, old)
 
     def forward(

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -120,7 +121,7 @@ class HeadComponent(Component, Generic[TablesT, PredictionT]):
             scores[CORRECTIONS_SCORE] = 1 - float(wrong.mean())
         return scores
 
-    def use_params(self, params: dict[Any, Any]) -> Iterator[None]:  # type: ignore[override]
+    def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
         with ExitStack() as stack:
             for model in self._trained_models():
                 stack.enter_context(model.use_params(params))
@@ -214,13 +215,14 @@ class HeadComponent(Component, Generic[TablesT, PredictionT]):
             if isinstance(pipe, HeadComponent) and pipe.shim.is_built
             if self._is_like(pipe)
         }
-        return alike.get(self.name) or next(iter(alike.values()), None)  # type: ignore[return-value]
+        return alike.get(self.name) or next(iter(alike.values()), None)
 
     def _note_corrections(self, former: Self, data: TrainingData) -> None:
         is_new = find(former.tables.examples, self._hash_examples(data.gold)) < 0
         new = [data.gold[i] for i in np.flatnonzero(is_new)]
-        wrong = former._find_mistakes(new) if new else []
-        self._corrections = [new[i] for i in np.flatnonzero(wrong)]
+        self._corrections = (
+            list(compress(new, former._find_mistakes(new))) if new else []
+        )
         data.corrections += self._corrections
         data.is_continued = True
 

@@ -101,7 +101,7 @@ class LabellerComponent(HeadComponent[LabelTables, Labelling]):
             used = [self._names[i] for i in set(numbers.ravel().tolist())]
             for vocab in {id(doc.vocab): doc.vocab for doc in words.docs}.values():
                 for label in [*used, *others]:
-                    vocab.strings.add(label, False)
+                    vocab.strings.add(label)
 
     def _number_labels(self, field: str, hashes: Hashes, references: Words) -> Ints:
         """Each hash's place among a field's labels, to which new ones are added."""

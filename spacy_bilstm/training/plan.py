@@ -80,11 +80,10 @@ def plan_run(size: RunSize, data: TrainingData, *, on_gpu: bool) -> RunPlan:
     if size.max_epochs <= 0:
         n_epochs = math.inf
 
-    n_corrected = sum(map(len, data.corrections))
-    correction_copies = min(
-        int(CORRECTION_READS / n_epochs),
-        int(CORRECTION_SHARE * epoch / max(n_corrected, 1)),
-    )
+    correction_copies = 0
+    if n_corrected := sum(map(len, data.corrections)):
+        limit = CORRECTION_SHARE * epoch / n_corrected
+        correction_copies = int(min(CORRECTION_READS / n_epochs, limit))
     n_words = n_epochs * (epoch + correction_copies * n_corrected)
 
     growth = 1.0

@@ -168,7 +168,7 @@ class _Run:
 def training_data(nlp: Language) -> TrainingData | None:
     """The data of the pipeline's run, if that uses this reader."""
     train, dev = _configured_corpora(nlp)
-    return train and _Run.get(nlp, train, dev).data
+    return None if train is None else _Run.get(nlp, train, dev).data
 
 
 def _configured_corpora(nlp: Language) -> tuple[Corpus | None, Corpus | None]:
