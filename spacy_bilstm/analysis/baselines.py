@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from spacy.pipeline import Sentencizer
 
-from .outputs import Output
+from ..pipeline.outputs import Output
 from .sample import Sample, Strings, commonest_labels
 
 TAGGERS = ("unigram", "bigram", "trigram")

@@ -11,8 +11,8 @@ import numpy as np
 from spacy.scorer import PRFScore
 
 from ..arrays import Flags, Floats, Ints
+from ..pipeline.outputs import Output
 from ..pipeline.scorers import chosen_labels
-from .outputs import Output
 from .sample import Sample, Strings
 
 NONE = "(none)"
@@ -87,7 +87,9 @@ def predictions_in(predicted: Sample, gold: Sample, output: Output) -> Any:
         docs = (
             predicted.docs[i] for i in predicted.edges.searchsorted(gold.edges[:-1])
         )
-        return [{k: doc.cats.get(k, 0.0) for k in output.labels} for doc in docs]
+        return [
+            {k: doc.cats.get(k, 0.0) for k in output.labels or doc.cats} for doc in docs
+        ]
     if output.name == "sent_start":
         return predicted.attribute("SENT_START") == 1
     return predicted.labels(output.name)

@@ -14,7 +14,7 @@ from spacy.util import minibatch
 
 from ..arrays import Flags, Floats, Ints
 from ..errors import InputError
-from .outputs import annotate_with_confidence
+from ..pipeline.outputs import annotate_with_confidence
 
 Strings = NDArray[np.object_]
 

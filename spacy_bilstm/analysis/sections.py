@@ -9,6 +9,7 @@ from spacy.language import Language
 
 from ..arrays import Flags
 from ..errors import InputError
+from ..pipeline.outputs import Output, head_components, outputs_of
 from . import tables
 from .baselines import run_baselines
 from .judgements import (
@@ -18,7 +19,6 @@ from .judgements import (
     predictions_in,
     score_whole_sentences,
 )
-from .outputs import Output, outputs_of
 from .sample import Sample
 from .tables import Table
 
@@ -71,12 +71,12 @@ def evaluate(nlp: Language, gold: Sample, training: Sample | None) -> list[Secti
     classifiers = [output for output in outputs if output.name == "cats"]
     # Of several components that set the same field, only the joint result can be seen.
     others = {output.name: output for output in outputs if output.name != "cats"}
-    evaluation = _Evaluation(nlp, gold, training, outputs)
+    evaluation = _Evaluation(nlp, gold, training)
     sections = []
     for output in classifiers + [others[name] for name in TITLES if name in others]:
         title, labels = TITLES[output.name], _gold_labels(output, gold)
         if output.name == "cats" and len(classifiers) > 1:
-            title += f" of {output.component.name}"
+            title += f" of {output.component}"
             labels.intersection_update(output.labels)
         if labels:
             sections.append(evaluation.section(output, title))
@@ -93,7 +93,6 @@ class _Evaluation:
     nlp: Language
     gold: Sample
     training: Sample | None
-    outputs: list[Output]
 
     @cached_property
     def by_sentence(self) -> Sample:
@@ -101,10 +100,9 @@ class _Evaluation:
 
     @cached_property
     def unknown(self) -> Flags | None:
-        for output in self.outputs:
-            if find := getattr(output.component, "unknown_words", None):
-                return np.concatenate([find(doc) for doc in self.gold.docs])
-        return None
+        if not (heads := head_components(self.nlp)):
+            return None
+        return np.concatenate([heads[0].unknown_words(doc) for doc in self.gold.docs])
 
     def section(self, output: Output, title: str) -> Section:
         gold, splits = self.gold, output.name == "sent_start"

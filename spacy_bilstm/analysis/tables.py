@@ -7,8 +7,8 @@ import numpy as np
 from spacy.scorer import PRFScore
 
 from ..arrays import Flags
+from ..pipeline.outputs import Output
 from .judgements import NONE, Cats, Judgements
-from .outputs import Output
 from .sample import Sample
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -40,12 +40,12 @@ def report(
 ) -> None:
     """Print a model's scores, and write one HTML page about its mistakes."""
     import_extra("plotly", "report")
-    from ..analysis.outputs import outputs_of
     from ..analysis.report import main_scores, render_report
     from ..analysis.sample import Sample
     from ..analysis.sections import evaluate
     from ..corpus.docs import read_docs
     from ..corpus.items import Settings, Summary
+    from ..pipeline.outputs import outputs_of
     from ..prediction.job import load_model
 
     settings = Settings(

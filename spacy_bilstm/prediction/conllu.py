@@ -11,10 +11,8 @@ from .writers import as_string
 PLACES = {"lemma": 2, "pos": 3, "tag": 4, "morph": 5}
 MISC_NAMES = {
     "entity": "NE",
-    "sent_start_probability": "SentProb",
+    "sentence_probability": "SentProb",
     "tag_probability": "TagProb",
-    "pos_probability": "PosProb",
-    "morph_probability": "MorphProb",
     "lemma_probability": "LemmaProb",
     "entity_probability": "NEProb",
     "unknown": "Unknown",

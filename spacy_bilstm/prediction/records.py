@@ -8,10 +8,15 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..analysis.outputs import Output, annotate_with_confidence, outputs_of
 from ..arrays import Floats
 from ..corpus.items import Sentence, Text
 from ..errors import InputError
+from ..pipeline.outputs import (
+    Output,
+    annotate_with_confidence,
+    head_components,
+    outputs_of,
+)
 from ..pipeline.scorers import chosen_labels
 from .words import Words
 
@@ -19,6 +24,13 @@ Item = Sentence | Text
 Columns = dict[str, list[Any]]
 
 FIELDS = ("tag", "pos", "morph", "lemma")
+# A tagger has probabilities for one field: the first that it learned.
+PROBABILITIES = {
+    "sent_start": "sentence_probability",
+    **dict.fromkeys(["tag", "pos", "morph"], "tag_probability"),
+    "lemma": "lemma_probability",
+    "ents": "entity_probability",
+}
 DIGITS = 4
 
 
@@ -107,9 +119,8 @@ class Annotator:
         self.labels_words = bool(self.names - {"cats"})
         if (options.top or options.min_probability) and not self.classifiers:
             raise InputError("--top and --min-probability need a text classifier.")
-        finders = (getattr(o.component, "unknown_words", None) for o in outputs)
-        self.unknown_words = next(filter(None, finders), None)
-        if options.unknown and not self.unknown_words:
+        self.heads = head_components(nlp)
+        if options.unknown and not self.heads:
             raise InputError("--unknown needs a model with a spacy-bilstm component.")
 
     def __call__(self, items: list[Item]) -> Predictions:
@@ -133,7 +144,7 @@ class Annotator:
             if is_blank(item):
                 doc.cats = {}
         for output in self.classifiers:
-            prefix = f"{output.component.name}_" if len(self.classifiers) > 1 else ""
+            prefix = f"{output.component}_" if len(self.classifiers) > 1 else ""
             for name, values in self._class_columns(output, docs).items():
                 predictions.for_texts[prefix + name] = values
         return predictions
@@ -151,12 +162,9 @@ class Annotator:
                 tags[start] = f"B-{types[start]}"
         for name in confidences[0] if confidences else ():
             values = words.select([found[name] for found in confidences])
-            column = "entity" if name == "ents" else name
-            columns[f"{column}_probability"] = (
-                values.astype(float).round(DIGITS).tolist()
-            )
-        if self.options.unknown and self.unknown_words:
-            flags = [self.unknown_words(doc) for doc in predictions.docs]
+            columns[PROBABILITIES[name]] = values.astype(float).round(DIGITS).tolist()
+        if self.options.unknown:
+            flags = [self.heads[0].unknown_words(doc) for doc in predictions.docs]
             columns["unknown"] = words.select(flags).tolist()
         if "sent_start" in self.names:
             numbers = columns["sentence"] = []
@@ -179,7 +187,7 @@ class Annotator:
     def _class_columns(self, output: Output, docs: list[Doc]) -> Columns:
         least, top = self.options.min_probability, self.options.top
         scores = [
-            {k: float(doc.cats[k]) for k in output.labels if k in doc.cats}
+            {k: float(doc.cats[k]) for k in output.labels or doc.cats if k in doc.cats}
             for doc in docs
         ]
         columns: Columns = {}

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
+from srsly.msgpack import Packer
 
 from .records import FIELDS, Predictions, own_columns, rows_of
 
@@ -23,6 +24,15 @@ class Docs(DocBin):
 
     def __init__(self) -> None:
         super().__init__(store_user_data=True)
+
+    def extend(self, docs: list[Doc]) -> None:
+        """`add` would spend most of its time making a Packer for each Doc."""
+        self.store_user_data = False
+        for doc in docs:
+            self.add(doc)
+        self.store_user_data = True
+        pack = Packer(use_bin_type=True).pack
+        self.user_data += [pack(doc.user_data) for doc in docs]
 
 
 def format_jsonl(predictions: Predictions) -> str:
@@ -51,10 +61,10 @@ def format_docs(predictions: Predictions) -> Docs:
     others = {k: v for k, v in predictions.for_words.items() if k not in IN_DOC}
     columns = {name: predictions.words.by_doc(v) for name, v in others.items()}
     rows = rows_of(predictions.items, columns | predictions.for_texts)
-    docs = Docs()
     for doc, row in zip(predictions.docs, rows, strict=True):
         doc.user_data["row"] = _storable(row)
-        docs.add(doc)
+    docs = Docs()
+    docs.extend(predictions.docs)
     return docs
 
 
