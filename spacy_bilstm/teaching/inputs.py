@@ -31,7 +31,13 @@ HELD_OUT_SHARE, MAX_HELD_OUT = 0.1, 1000
 
 def read_gold(path: Path, nlp: Language, settings: Settings) -> list[Doc]:
     summary = Summary()
-    docs = [doc for doc in read_docs(path, nlp, settings, summary) if doc.text.strip()]
+    try:
+        docs = [x for x in read_docs(path, nlp, settings, summary) if x.text.strip()]
+    except InputError as error:
+        # Here --input-format is about the unlabelled files.
+        raise InputError(
+            str(error).replace("--input-format", "--train-format")
+        ) from None
     print(f"Read {path}: {summary}")
     return docs
 

@@ -16,7 +16,6 @@ from .word_layout import DOCUMENT_START, Layout, find_layout, weigh
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".biluo")
 # "#" alone, and a hashtag, are words.
 COMMENT = re.compile(r"# *(newdoc|newpar)\b[^\t]*|# +[\w.-]+ +=( .*)?")
-TABS, SPACES = re.compile(r" *\t[ \t]*"), re.compile(" +")
 # A file that is one longer run of words marks no sentences.
 MAX_SENTENCE = 300
 
@@ -90,12 +89,10 @@ def _split(
             if "newdoc" in line.split("=")[0]:
                 yield number, [DOCUMENT_START]
             continue
-        if "\t" not in line:
-            cells = SPACES.split(line) if "  " in line else line.split(" ")
-        elif " " in line or "\t\t" in line:
-            cells = TABS.split(line)
-        else:
-            cells = line.split("\t")
+        cells = line.split("\t" if "\t" in line else " ")
+        # Several tabs or spaces in a row only line the columns up.
+        if line and ("" in cells or "\t " in line):
+            cells = [cell for cell in cells if cell.strip(" ")]
         if line and (len(cells) < width or not width):
             # The word may be a space, or a cell may be empty.
             exact = raw.rstrip("\n").split("\t")
@@ -105,7 +102,7 @@ def _split(
             elif raw[0] == " " and len(cells) == width - 1:
                 cells = [" ", *cells]
         if has_quotes and '"' in line and "\t" in line:
-            cells = list(map(delimited.unquote, cells))
+            cells = [delimited.unquote(x.strip(" ") or x) for x in cells]
         yield number, cells
 
 

@@ -28,6 +28,8 @@ PENN_TAGS = """CC CD DT EX FW IN JJ JJR JJS MD NN NNS NNP NNPS PDT PRP PRP$ RB R
 RP TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB PRT . , : `` ''"""
 KNOWN_TAGS = {*POS_IDS, *PENN_TAGS.split()} - {""}
 MAX_HEADER_ROW = 20
+# Wider lines are prose or a table, and looking at each of their columns takes long.
+MAX_WIDTH = 50
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Layout:
 
     start: the number of rows down to the header, or 0
     blocks: the runs of rows that have the usual width
-    word: the column of words; None if the setting names no column
+    word: the column of words; None if it was not found
     counter: the column that numbers the words
     sentence: the column that names each word's sentence
     """
@@ -72,7 +74,8 @@ def find_layout(rows: list[Row], settings: Settings) -> Layout:
     n_rows, n_regular = len(filled), sum(map(len, blocks))
     is_regular = n_regular >= min(0.9 * n_rows, max(n_rows - 2, 0.6 * n_rows))
     layout = Layout(start, names or [""] * width, blocks, is_regular and bool(blocks))
-    _find_columns(layout, settings)
+    if width <= MAX_WIDTH or settings.text_column:
+        _find_columns(layout, settings)
     return layout
 
 
@@ -83,7 +86,7 @@ def _find_header(rows: list[list[str]], settings: Settings) -> int:
     words.add(plain(settings.text_column or "word"))
     tags.add(plain(settings.label_column or "tag"))
     for i, cells in enumerate(rows[:MAX_HEADER_ROW]):
-        names = {name for name in map(plain, cells) if not name.isdecimal()}
+        names = {name for name in map(plain, cells[:MAX_WIDTH]) if not name.isdecimal()}
         # Further down, the word "text" with the tag NE is no header.
         if names & words and names & tags and not (i > 1 and _is_tagged(cells)):
             return i + 1
@@ -146,7 +149,9 @@ def weigh(layout: Layout, settings: Settings, *, has_cells: bool) -> Evidence:
 
     has_cells: whether tabs or commas part the columns; spaces part words of prose too
     """
-    if layout.word is None or len(layout.names) < 2 or not layout.is_regular:
+    if layout.word is None or not layout.is_regular:
+        return Evidence.NONE
+    if not 2 <= len(layout.names) <= MAX_WIDTH:
         return Evidence.NONE
     words = layout.column(layout.word)
     n_phrases = sum(" " in word for word in words)
