@@ -11,8 +11,6 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from thinc.api import Model
 
-from ..errors import InputError
-
 ENCODER = {"@architectures": "spacy_bilstm.Encoder.v1"}
 TEXTCAT = {
     "model": {
@@ -202,15 +200,12 @@ def make_encoder(nlp: Language, name: str, model: Model, set_tensor: bool) -> Pi
 @Language.factory(
     "bilstm_lemmatizer",
     assigns=["token.lemma"],
-    requires=["token.pos"],
     default_config={"overwrite": False},
     default_score_weights={"lemma_acc": 1.0},
 )
 def make_lemmatizer(nlp: Language, name: str, overwrite: bool) -> Pipe:
     from .lemmatizer import BiLSTMLemmatizer
 
-    if nlp.lang != "en":
-        raise InputError(f"'{name}' has rules for English only, not '{nlp.lang}'.")
     return BiLSTMLemmatizer(nlp.vocab, name, overwrite=overwrite)
 
 

@@ -1,81 +1,170 @@
-"""spaCy's English rule lemmatizer, with exceptions learned from a treebank."""
+"""The lemmatizer component."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from spacy.attrs import LEMMA, MORPH, ORTH, POS, TAG
-from spacy.lang.en.lemmatizer import EnglishLemmatizer
+import spacy
+import srsly
 from spacy.language import Language
 from spacy.lookups import Lookups
-from spacy.tokens import Doc, Token
-from spacy.training import Example
+from spacy.pipeline import Pipe
+from spacy.scorer import Scorer
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 
-LEARNED = "lemma_learned"
-MAX_CACHED = 50_000
+from ..errors import InputError
+from ..lemmas.ranker import Ranker
+from ..lemmas.rules import Rules
+from ..models.storage import pack, unpack
+from .base import _batches
+
+if TYPE_CHECKING:
+    from ..lemmas.annotator import Annotator
 
 
-class BiLSTMLemmatizer(EnglishLemmatizer):
+class BiLSTMLemmatizer(Pipe):
+    """Sets lemmas from words and their tags. `initialize` does all of its learning."""
+
     def __init__(self, vocab: Vocab, name: str, *, overwrite: bool = False) -> None:
-        super().__init__(vocab, None, name, mode="rule", overwrite=overwrite)
-        self._lemmas: dict[tuple[int, ...], str] = {}
+        self.vocab, self.name, self.overwrite = vocab, name, overwrite
+        self._use(None, None, is_initialized=False)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return ("lemma",)
+
+    def __call__(self, doc: Doc) -> Doc:
+        try:
+            self._annotate([doc])
+        except Exception as error:
+            self.get_error_handler()(self.name, self, [doc], error)
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in _batches(stream, batch_size):
+            try:
+                self._annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
 
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]] | None = None,
         *,
         nlp: Language | None = None,
-        lookups: Lookups | None = None,
+        base: str | Path | None = None,
     ) -> None:
-        super().initialize(nlp=nlp, lookups=lookups)
-        votes: dict[str, Counter[str]] = defaultdict(Counter)
-        irregular = set()
-        for example in get_examples() if get_examples else ():
-            for token in example.reference:
-                if token.lemma and token.pos:
-                    for key in _keys(token):
-                        votes[key][token.lemma_] += 1
-                        if token.lemma_ != self.rule_lemmatize(token)[0]:
-                            irregular.add(token.lower_)
-        learned = {
-            key: count.most_common(1)[0][0]
-            for key, count in votes.items()
-            if key.split("\t")[0].lower() in irregular
+        """Learn the examples' lemmas, on top of what the pipeline `base` learned."""
+        examples = list(get_examples()) if get_examples else []
+        validate_examples(examples, f"{type(self).__name__}.initialize")
+        language = str(nlp.lang if nlp else self.vocab.lang)
+        ranker, rules = _learned_by(base, language) if base else (None, None)
+        if examples := [e for e in examples if e.reference.has_annotation("LEMMA")]:
+            from ..lemmas.training import train_ranker
+
+            ranker = train_ranker(examples, language, ranker)
+        if not (ranker or rules):
+            problem = f"The training data for '{self.name}' has no lemmas"
+            if language == "en":
+                rules = Rules()
+            elif nlp and any(getattr(c, "is_trainable", 0) for _, c in nlp.pipeline):
+                warnings.warn(f"{problem}, so it will set none.", stacklevel=2)
+            else:
+                raise InputError(
+                    f"{problem}, and only English has rules to use in their place. "
+                    "Pass examples with lemmas to nlp.initialize, or check the file "
+                    "in --paths.train."
+                )
+        self._use(ranker, rules)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        scores = Scorer.score_token_attr(examples, "lemma")
+        return {name: score for name, score in scores.items() if score is not None}
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        tables = {
+            "ranker": self._ranker and self._ranker.to_dict(),
+            "rules": self._rules and self._rules.lookups.to_bytes(),
         }
-        self.lookups.add_table(LEARNED, learned)
-        self.cache, self._lemmas = {}, {}
+        return pack(tables if self._is_initialized else None, {})
 
-    def __call__(self, doc: Doc) -> Doc:
-        if not self._validated:
-            self._validate_tables()
-        rows: Any = doc.to_array([LEMMA, ORTH, TAG, POS, MORPH])
-        hashes = rows[:, 0]
-        # The cache holds strings, because a hash would dangle after a memory zone.
-        add, cached = self.vocab.strings.add, self._lemmas.get
-        hashes[:] = [
-            add(cached(key) or self._find(doc[i], key))
-            if self.overwrite or not old
-            else old
-            for i, (old, key) in enumerate(
-                zip(hashes.tolist(), map(tuple, rows[:, 1:].tolist()), strict=True)
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Any:
+        return self._load(bytes_data, f"the bytes of '{self.name}'")
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        Path(path, "model").write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Any:
+        # Version 0.1 saved only the tables of the rules.
+        file, tables = Path(path, "model"), Path(path, "lookups", "lookups.bin")
+        if tables.exists() and not file.exists():
+            return self._load(pack({"rules": tables.read_bytes()}, {}), str(tables))
+        return self._load(file.read_bytes(), str(file))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The annotator has a lock, which can't be pickled, and a cache, which need not.
+        state = {**self.__dict__, "_annotator": None}
+        return type(self), (self.vocab, self.name), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+
+    def _load(self, data: bytes, source: str) -> "BiLSTMLemmatizer":
+        try:
+            # The bytes of version 0.1 have no header.
+            lookups = srsly.msgpack_loads(data).get("lookups")
+            tables = {"rules": lookups} if lookups else unpack(data)[0]
+            ranker, rules = (tables and tables.get(key) for key in ("ranker", "rules"))
+            self._use(
+                Ranker.from_dict(ranker) if ranker else None,
+                Rules(Lookups().from_bytes(rules)) if rules else None,
+                is_initialized=tables is not None,
             )
-        ]
-        return doc.from_array([LEMMA], hashes)
+        except InputError as error:
+            raise InputError(f"Can't load {source}: {error}") from None
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(
+                f"Can't load {source}: it is truncated, or is not a saved lemmatizer. "
+                "Copy or save it again."
+            ) from error
+        return self
 
-    def _find(self, token: Token, key: tuple[int, ...]) -> str:
-        learned = self.lookups.get_table(LEARNED, {})
-        found = next(filter(None, map(learned.get, _keys(token))), None)
-        lemma: str = found or self.rule_lemmatize(token)[0]
-        # spaCy's own cache has no bound. It is replaced, as threads may be reading it.
-        self.cache = {}
-        if len(self._lemmas) >= MAX_CACHED:
-            self._lemmas.clear()
-        self._lemmas[key] = lemma
-        return lemma
+    def _use(
+        self, ranker: Ranker | None, rules: Rules | None, is_initialized: bool = True
+    ) -> None:
+        self._ranker, self._rules = ranker, rules
+        self._is_initialized = is_initialized
+        self._annotator: Annotator | None = None
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        if not self._is_initialized:
+            raise InputError(
+                f"'{self.name}' is not initialized. Call nlp.initialize with examples "
+                "that have lemmas, or load a trained pipeline."
+            )
+        if self._annotator is None:
+            if not (self._ranker or self._rules):
+                return
+            from ..lemmas.annotator import Annotator
+
+            self._annotator = Annotator(self._ranker, self._rules)
+        self._annotator.annotate(docs, self.overwrite)
 
 
-def _keys(token: Token) -> list[str]:
-    """From the most to the least specific. A name's lemma follows its letter case."""
-    word = token.text if token.pos_ == "PROPN" else token.lower_
-    return [f"{word}\t{token.pos_}\t{token.tag_}", f"{word}\t{token.pos_}"]
+def _learned_by(base: str | Path, language: str) -> tuple[Ranker | None, Rules | None]:
+    nlp = spacy.load(base, exclude=["tokenizer"])
+    for _, component in nlp.components:
+        if isinstance(component, BiLSTMLemmatizer):
+            if nlp.lang != language:
+                raise InputError(
+                    f"The base pipeline {base} has lemmas for the language "
+                    f"'{nlp.lang}', not '{language}'. Check --nlp.lang."
+                )
+            return component._ranker, component._rules
+    return None, None

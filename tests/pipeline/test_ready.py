@@ -5,7 +5,6 @@ import pytest
 import spacy
 
 import spacy_bilstm
-from spacy_bilstm.pipeline import lemmatizer
 
 
 @pytest.fixture(scope="module")
@@ -42,17 +41,6 @@ def test_components_can_be_left_out():
         "spacy_bilstm", exclude="bilstm_lemmatizer", disable=["sentencizer"]
     )
     assert nlp.pipe_names == ["bilstm_tagger"]
-
-
-def test_unseen_words_leave_nothing_unbounded_behind(nlp, monkeypatch):
-    monkeypatch.setattr(lemmatizer, "MAX_CACHED", 20)
-    n_strings = len(nlp.vocab.strings)
-    for i in [*range(60), 59]:
-        with nlp.memory_zone():
-            assert nlp(f"We fed two gnu{i}s.")[3].lemma_.startswith(f"gnu{i}")
-    component = nlp.get_pipe("bilstm_lemmatizer")
-    assert len(component.cache) + len(component._lemmas) <= 20
-    assert len(nlp.vocab.strings) == n_strings
 
 
 def test_fits_in_eight_megabytes():

@@ -1,0 +1,1 @@
+"""Lemmas from words and their analyses. Numba is imported on first use."""
