@@ -8,8 +8,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..arrays import Hashes, Ints
-from ..kernels.compiler import kernel
-from ..kernels.index import Index
+from ..inference.kernels.compiler import kernel
+from ..inference.kernels.index import Index
 from .ranker import Ranker
 from .rules import Rules
 from .tokens import ATTRIBUTES, analyse, read_tokens

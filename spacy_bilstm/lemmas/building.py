@@ -37,7 +37,7 @@ from .treebank import Treebank, adds_only_letters
 MIN_ENDING_SHARE = 0.003
 MAX_ENDINGS = 5
 # Where more of a class's rare words differ from the dictionary, that is a convention.
-MAX_ODD_SHARE = 0.05
+MAX_ODD_SHARE = 0.04
 # How many of a word's lemmas are hidden when it stands in for a new word.
 MAX_HELD_OUT = 3
 

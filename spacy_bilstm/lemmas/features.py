@@ -6,7 +6,7 @@ A saved model's weights mean something only with exactly these features.
 from numpy import uint64
 
 from ..arrays import Hashes, Ints
-from ..kernels.compiler import kernel
+from ..inference.kernels.compiler import kernel
 from .edits import AS_TYPED, NO_COMMAS, Letters
 from .entries import (
     CAPITALIZED,
@@ -44,7 +44,7 @@ N_GENERAL_EDIT_FEATURES, N_GENERAL_STYLE_FEATURES = 28, 7
 MAX_FEATURES = 36
 # The first weights start at these values. They are for a lemma that the dictionary
 # does not give, one that it gives, and an exception that it lists for the word's class.
-PRIORS = (0.0, 1.0, 7.5)
+PRIORS = (0.0, 1.0, 10.0)
 
 
 @kernel
@@ -108,17 +108,22 @@ def edit_features(
     kind = pos or tag or int(shape == CAPITAL_FIRST)
     full = mix(mix(kind, tag), analysis[MORPH])
     start = hash_letters(0, word, 0, min(size, 2))
+    # An exception for the word's class outranks a lookup, which knows no classes.
+    heeded = -1
+    for i in range(len(candidates)):
+        if _match(candidates[i, SOURCES] & DICTIONARY_CLASSES, pos) == 2:
+            heeded = ~FROM_LOOKUP
     width = 0
     for i in range(len(candidates)):
         lemma, tail = candidates[i, HASH], candidates[i, TAIL]
-        cut, sources = candidates[i, CUT_END], candidates[i, SOURCES]
+        cut, sources = candidates[i, CUT_END], candidates[i, SOURCES] & heeded
         end, at = size - cut, 2 * candidates[i, ADDITION]
         added = hash_letters(1, letters, additions[at], additions[at + 2])
         edit = added
         if sources & FROM_AFFIX:
             edit = mix(hash_letters(edit, word, 0, candidates[i, CUT_START]), 0)
             edit = hash_letters(edit, word, end, size)
-        elif sources:
+        elif candidates[i, SOURCES]:
             edit = 0
         # The letters before the cut, and the first ones that are cut.
         last1, last2, last3, last4 = (
@@ -165,7 +170,7 @@ def edit_features(
             mix(mix(frequency, listed), min(forms, 1)),
             mix(mix(proposed, is_same), full),
             mix(exception * 2 + is_same, sources & ~(DICTIONARY_CLASSES | FROM_WORD)),
-            mix(mix(min(cut, 12), int(sources == 0)), min(end, 4)),
+            mix(mix(min(cut, 12), int(candidates[i, SOURCES] == 0)), min(end, 4)),
             mix(lemma if forms > 1 else 0, kind),
         )
         pair = mix(word_hash, lemma)

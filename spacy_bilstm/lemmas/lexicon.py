@@ -4,7 +4,7 @@ import numpy as np
 from numpy import int64, uint64
 
 from ..arrays import Flags, Hashes, Ints
-from ..kernels.compiler import kernel
+from ..inference.kernels.compiler import kernel
 from .edits import Letters, bounds_of, code_points
 from .entries import (
     DICTIONARY_CLASSES,

@@ -21,7 +21,7 @@ from .edits import (
 
 WEIGHT_BITS = 20
 # A weight is saved as a whole number of these.
-WEIGHT_UNIT = 1 / 16
+WEIGHT_UNIT = 1 / 12
 BUCKET_BITS = 17
 
 Buckets = NDArray[np.int32]

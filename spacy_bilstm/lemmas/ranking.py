@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats, Hashes, Ints
-from ..kernels.compiler import kernel
+from ..inference.kernels.compiler import kernel
 from .edits import AS_TYPED, MAX_LETTERS, Letters
 from .entries import FROM_AFFIX, IS_TRAINING_WORD
 from .features import (

@@ -7,7 +7,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..arrays import Hashes, Ints
-from ..kernels.compiler import kernel
+from ..inference.kernels.compiler import kernel
 from .lexicon import mix
 
 ATTRIBUTES = [int(attribute) for attribute in (ORTH, POS, TAG, MORPH, LEMMA)]

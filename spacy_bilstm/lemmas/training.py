@@ -37,20 +37,24 @@ RATES = (0.15, 0.5, 0.1)
 BASE_RATE = 0.02
 
 
-def train_ranker(examples: list[Example], language: str, base: Ranker | None) -> Ranker:
+def train_ranker(
+    examples: list[Example], language: str, base: Ranker | None
+) -> Ranker | None:
+    """Returns `base` if the examples have no lemma to learn."""
     treebank = Treebank(examples, language)
+    if not treebank.pairs:
+        return base
     start = base or dictionary_ranker(language)
     treebank.drop(odd_pairs(treebank, start))
     if not treebank.pairs:
-        return start
+        return base
     ranker, held_out = extend_lexicon(start, treebank)
     random = np.random.default_rng(0)
     numbers, analyses, as_known, as_new = _samples(treebank, ranker, random)
     # Each sample is also learned as if its word were new, as that is the hard case.
     weights = np.concatenate([as_known, as_new])
-    n_steps = int(
-        np.clip(MIN_STEPS, *np.multiply(EPOCHS, weights.sum())).clip(max=MAX_STEPS)
-    )
+    fewest, most = (int(epochs * weights.sum()) for epochs in EPOCHS)
+    n_steps = min(max(fewest, MIN_STEPS), most, MAX_STEPS)
     marks = np.linspace(0, weights.sum(), n_steps, endpoint=False)
     order = random.permutation(weights.cumsum().searchsorted(marks))
     pairs = treebank.pairs

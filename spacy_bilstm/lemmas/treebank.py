@@ -123,7 +123,8 @@ def _private_additions(pairs: list[Pair], texts: list[set[Hashable]]) -> set[str
 def _is_usable(pair: Pair, private: set[str]) -> bool:
     if pair.word.isspace() or max(len(pair.word), len(pair.lemma)) > MAX_LETTERS:
         return False
-    if not pair.lemma.strip() or pair.lemma == "_" != pair.word:
+    # `spacy convert` keeps CoNLL-U's mark for a missing lemma.
+    if pair.lemma.strip() in ("", "_"):
         return False
     is_private = not private.isdisjoint(pair.edit[2:])
     return not is_private and adds_only_letters(pair.edit, pair.folded_lemma)

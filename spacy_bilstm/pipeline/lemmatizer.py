@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import spacy
 import srsly
 from spacy.language import Language
 from spacy.lookups import Lookups
@@ -19,7 +18,8 @@ from ..errors import InputError
 from ..lemmas.ranker import Ranker
 from ..lemmas.rules import Rules
 from ..models.storage import pack, unpack
-from .base import _batches
+from .batches import batch_docs
+from .continuing import load_base
 
 if TYPE_CHECKING:
     from ..lemmas.annotator import Annotator
@@ -44,7 +44,7 @@ class BiLSTMLemmatizer(Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size):
+        for docs in batch_docs(stream, batch_size):
             try:
                 self._annotate(docs)
             except Exception as error:
@@ -63,7 +63,7 @@ class BiLSTMLemmatizer(Pipe):
         examples = list(get_examples()) if get_examples else []
         validate_examples(examples, f"{type(self).__name__}.initialize")
         language = str(nlp.lang if nlp else self.vocab.lang)
-        ranker, rules = _learned_by(base, language) if base else (None, None)
+        ranker, rules = _learned_by(load_base(base, nlp)) if base else (None, None)
         if examples := [e for e in examples if e.reference.has_annotation("LEMMA")]:
             from ..lemmas.training import train_ranker
 
@@ -157,14 +157,8 @@ class BiLSTMLemmatizer(Pipe):
         self._annotator.annotate(docs, self.overwrite)
 
 
-def _learned_by(base: str | Path, language: str) -> tuple[Ranker | None, Rules | None]:
-    nlp = spacy.load(base, exclude=["tokenizer"])
-    for _, component in nlp.components:
+def _learned_by(base: Language) -> tuple[Ranker | None, Rules | None]:
+    for _, component in base.components:
         if isinstance(component, BiLSTMLemmatizer):
-            if nlp.lang != language:
-                raise InputError(
-                    f"The base pipeline {base} has lemmas for the language "
-                    f"'{nlp.lang}', not '{language}'. Check --nlp.lang."
-                )
             return component._ranker, component._rules
     return None, None

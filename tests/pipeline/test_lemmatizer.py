@@ -16,7 +16,8 @@ from spacy_bilstm.lemmas import annotator
 from spacy_bilstm.lemmas.edits import find_edit
 
 NAME = "bilstm_lemmatizer"
-RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1" / NAME
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+RELEASED = FIXTURES / "format-1" / NAME
 # Each token is word/POS/lemma, or word/POS if it is its own lemma.
 TREEBANK = [
     "The/DET/the cats/NOUN/cat walked/VERB/walk home/NOUN",
@@ -63,6 +64,14 @@ def nlp():
     return trained(TREEBANK)
 
 
+@pytest.fixture(scope="module")
+def saved():
+    """A lemmatizer that was trained on TREEBANK. Never regenerate its file."""
+    nlp = spacy.blank("xx")
+    nlp.add_pipe(NAME).from_disk(FIXTURES / "lemmatizer-format-2")
+    return nlp
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
@@ -81,8 +90,9 @@ def nlp():
         (f"{'A' * 70}s/NOUN", f"{'A' * 70}s"),
     ],
 )
-def test_lemmas(nlp, line, expected):
+def test_lemmas(nlp, saved, line, expected):
     assert lemmas(nlp, line) == expected
+    assert lemmas(saved, line) == expected
 
 
 @pytest.mark.parametrize(
@@ -105,6 +115,7 @@ def test_turkish_capitals():
 
 def test_the_dictionary_gives_irregular_forms_and_outvotes_one_odd_lemma():
     odd = ["bathed/VERB/bath", "manger/NOUN/manager", "the/DET manager/NOUN"]
+    odd += ["he/PRON leaves/VERB/leave"] * 3
     nlp = trained([*TREEBANK, *odd], "en")
     line = "geese/NOUN cacti/NOUN leaves/NOUN inboxes/NOUN bathed/VERB manger/NOUN"
     assert lemmas(nlp, line) == "goose cactus leaf inbox bathe manger"
@@ -133,9 +144,9 @@ def test_added_letters_are_saved_only_if_several_texts_have_them(text_ids, is_ke
     for part, text_id in zip(parts, text_ids, strict=True):
         part.text_id = text_id
     nlp.add_pipe(NAME).initialize(lambda: examples(nlp, TREEBANK) + parts)
-    saved = nlp.get_pipe(NAME).to_bytes()
-    assert (b"quizzical" in saved) == is_kept
-    assert b"xylophonist" not in saved
+    data = nlp.get_pipe(NAME).to_bytes()
+    assert (b"quizzical" in data) == is_kept
+    assert b"xylophonist" not in data
 
 
 def test_whitespace_empty_docs_and_lemmas_that_are_set(nlp):
@@ -204,12 +215,10 @@ def test_new_data_adds_to_a_base(nlp, tmp_path):
     assert lemmas(trained(new, base=tmp_path), line) == "go dog mouse news koulu"
     kept = trained([], base=tmp_path).get_pipe(NAME)
     assert kept.to_bytes() == nlp.get_pipe(NAME).to_bytes()
-    with pytest.raises(InputError, match="language 'xx', not 'fi'"):
-        trained(new, "fi", base=tmp_path)
 
 
-def test_a_base_with_no_lemmatizer_is_ignored(nlp, tmp_path):
-    spacy.blank("fi").to_disk(tmp_path)
+def test_a_base_with_no_lemmatizer_is_ignored(tmp_path):
+    spacy.blank("xx").to_disk(tmp_path)
     assert trained(TREEBANK, base=tmp_path).to_bytes() == trained(TREEBANK).to_bytes()
 
 
@@ -227,6 +236,8 @@ def test_with_no_lemmas_another_language_fails_unless_something_else_trains():
         nlp("talossa")
     with pytest.raises(InputError, match="has no lemmas"):
         nlp.initialize()
+    with pytest.raises(InputError, match="has no lemmas"):
+        nlp.initialize(lambda: examples(nlp, ["talossa/NOUN/_ _/SYM/_"]))
     nlp.add_pipe("senter")
     with pytest.warns(UserWarning, match="will set none"):
         component.initialize(list, nlp=nlp)
@@ -242,16 +253,17 @@ def test_scores(nlp):
 
 
 def test_a_released_rule_lemmatizer_gives_the_same_lemmas(tmp_path):
-    saved = json.loads((RELEASED / "lemmas.json").read_text())
+    expected = json.loads((RELEASED / "lemmas.json").read_text())
     opened = spacy.load(RELEASED, exclude=["tokenizer"])
     opened.to_disk(tmp_path)
     from_bytes = spacy.blank("en")
     from_bytes.add_pipe(NAME).from_bytes((RELEASED / "component.bin").read_bytes())
     for nlp in (opened, spacy.load(tmp_path), from_bytes):
-        doc = nlp(Doc(nlp.vocab, **saved["doc"]))
-        assert [token.lemma_ for token in doc] == saved["lemmas"]
+        doc = nlp(Doc(nlp.vocab, **expected["doc"]))
+        assert [token.lemma_ for token in doc] == expected["lemmas"]
 
 
-def test_new_data_adds_to_a_released_rule_lemmatizer():
-    nlp = trained(["gnus/NOUN kine/NOUN/cow"] * 2, "en", base=RELEASED)
+def test_new_data_adds_to_a_released_rule_lemmatizer(tmp_path):
+    spacy.load(RELEASED, exclude=["tokenizer"]).to_disk(tmp_path)
+    nlp = trained(["gnus/NOUN kine/NOUN/cow"] * 2, "en", base=tmp_path)
     assert lemmas(nlp, "was/AUX trees/NOUN gnus/NOUN kine/NOUN") == "be tree gnus cow"
