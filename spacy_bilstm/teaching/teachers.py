@@ -1,13 +1,13 @@
 """What every teacher can do, and the teacher that is a trained spaCy pipeline."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 from spacy.language import Language
-from spacy.pipeline import MultiLabel_TextCategorizer
 from spacy.tokens import Doc
 
 from ..errors import InputError
+from ..pipeline.outputs import outputs_of
 from ..pipeline.scorers import chosen_labels
 from .fields import FIELDS
 
@@ -33,20 +33,12 @@ class Teacher(Protocol):
 class PipelineTeacher:
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
-        assigns = {name: nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names}
-        self.classifiers: list[Any] = [
-            component for name, component in nlp.pipeline if "doc.cats" in assigns[name]
-        ]
-        self.exclusive = len(self.classifiers) == 1 and not _is_multilabel(
-            self.classifiers[0]
-        )
+        outputs = outputs_of(nlp)
+        self.classifiers = [output for output in outputs if output.name == "cats"]
+        self.exclusive = [output.threshold for output in self.classifiers] == [None]
         self.fields = ["cats"] if self.classifiers else []
         # Rulers set more than they declare, so any field of words may be there.
-        if any(
-            name.startswith("token.") or name in ("doc.ents", "doc.sents")
-            for names in assigns.values()
-            for name in names
-        ):
+        if len(outputs) > len(self.classifiers):
             self.fields += [field for field in FIELDS if field != "cats"]
         if not self.fields:
             raise InputError("The teacher predicts no classes, tags or entities.")
@@ -58,10 +50,7 @@ class PipelineTeacher:
         for doc in self.nlp.pipe(docs, batch_size=batch_size):
             for classifier in self.classifiers:
                 scores = {label: doc.cats[label] for label in classifier.labels}
-                several = _is_multilabel(classifier)
-                true = chosen_labels(
-                    scores, classifier.cfg["threshold"] if several else None
-                )
+                true = chosen_labels(scores, classifier.threshold)
                 doc.cats |= {label: float(label in true) for label in scores}
             labelled.append(doc)
             advance(len(doc) / n_tokens)
@@ -71,9 +60,3 @@ class PipelineTeacher:
                 "that does so, such as merge_entities."
             )
         return labelled
-
-
-def _is_multilabel(classifier: object) -> bool:
-    return bool(getattr(classifier, "multi_label", False)) or isinstance(
-        classifier, MultiLabel_TextCategorizer
-    )
