@@ -17,6 +17,7 @@ from ..corpus.items import Sentence, Settings, Summary, Text
 from ..corpus.sources import Source, find_sources, read_source
 from ..corpus.split import assign_parts
 from ..errors import InputError
+from ..training.holdout import SHARE
 from .fields import has_field, unlabelled_copy
 
 # A raw text, a tokenized sentence, or a Doc from a .spacy file.
@@ -26,7 +27,6 @@ P = TypeVar("P", bound=Passage)
 # Enough text for batches of nearly equal lengths, and for a shard.
 CHUNK_CHARACTERS = 200_000
 SENTENCES_PER_DOC = 10
-HELD_OUT_SHARE, MAX_HELD_OUT = 0.1, 1000
 
 
 def read_gold(path: Path, nlp: Language, settings: Settings) -> list[Doc]:
@@ -42,11 +42,10 @@ def read_gold(path: Path, nlp: Language, settings: Settings) -> list[Doc]:
     return docs
 
 
-def hold_out(docs: list[Doc], seed: int) -> tuple[list[Doc], list[Doc]]:
-    """The Docs to fit to, and those to score on: none, if there are too few."""
-    share = min(HELD_OUT_SHARE, MAX_HELD_OUT / len(docs))
+def hold_out_of_few(docs: list[Doc], seed: int) -> tuple[list[Doc], list[Doc]]:
+    """The Docs to fit to, and some of each class to score on, if there are any."""
     try:
-        parts = assign_parts(docs, dev_share=share, test_share=0, seed=seed)
+        parts = assign_parts(docs, dev_share=SHARE, test_share=0, seed=seed)
     except InputError:
         return docs, []
     pairs = list(zip(docs, parts, strict=True))

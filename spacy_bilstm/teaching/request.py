@@ -10,11 +10,12 @@ from spacy.tokens import Doc
 from ..corpus.items import Settings
 from ..errors import InputError, check_choice, import_extra
 from ..output import check_output
+from ..training.holdout import hold_out
 from . import fingerprints
 from .choosing import Recipe, choose_encoder, load_teacher
 from .fields import FIELDS
 from .hardware import clear_memory_errors
-from .inputs import Unlabelled, hold_out, read_gold
+from .inputs import Unlabelled, hold_out_of_few, read_gold
 from .labelling import Labeller
 from .outputs import Shards, SingleFile, bin_maker, is_folder
 from .scores import score_teacher
@@ -79,7 +80,10 @@ class Request:
         dev = self._read_dev(
             nlp, multilabel="cats" in task.labels and not task.exclusive
         )
-        seen, unseen = (docs, dev) if dev else hold_out(docs, self.seed)
+        if not dev:
+            # `spacy train` holds out the same Docs, so the two scores can be compared.
+            docs, dev = hold_out(docs)
+        seen, unseen = (docs, dev) if dev else hold_out_of_few(docs, self.seed)
         texts = self._read_texts(dev, nlp.lang)
         texts.add_variations(docs, self.variations, self.seed)
         recipe = Recipe(encoder, self.lang, task, seen, self.epochs, self.seed)

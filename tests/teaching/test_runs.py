@@ -6,14 +6,17 @@ import sys
 from pathlib import Path
 
 import pytest
+import spacy
 import torch
 import transformers
 
-from spacy_bilstm.corpus.docs import MULTIWORDS
+from spacy_bilstm.corpus.docs import MULTIWORDS, read_docs
+from spacy_bilstm.corpus.items import Settings, Summary
 from spacy_bilstm.teaching import hardware, inputs
 from spacy_bilstm.teaching.choosing import choose_encoder
 from spacy_bilstm.teaching.fitted import FittedTeacher
 from spacy_bilstm.teaching.network import Network
+from spacy_bilstm.training.holdout import hold_out
 from tests.helpers import EXAMPLES
 
 CSV, IOB = EXAMPLES / "train.csv", EXAMPLES / "train.iob"
@@ -137,6 +140,17 @@ def test_held_out_labels_are_not_fitted_to(teach, texts, write):
     assert f"10 texts held out from {train}: cats_accuracy {10 * (right - 90)}" in (
         result.printed
     )
+
+
+def test_what_a_student_holds_out_is_not_taught(teach, write):
+    rows = [f"text {n},{'ab'[n % 2]}" for n in range(600)]
+    train = write("train.csv", "\n".join(["text,label", *rows]))
+    docs = list(read_docs(train, spacy.blank("en"), Settings(), Summary()))
+    kept, held = hold_out(docs)
+    result = teach(train, train=train, variations=200)
+    assert f"score on {len(held)} texts held out" in result.printed
+    assert result.texts[: len(kept)] == [doc.text for doc in kept]
+    assert not {doc[1].text for doc in held} & set(" ".join(result.texts).split())
 
 
 @pytest.mark.parametrize("train", [CSV, IOB])
