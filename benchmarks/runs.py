@@ -193,11 +193,11 @@ def _timed(
     }
 
 
-def load_peer(run: Run, *, fastest: bool = True) -> Language:
+def load_peer(model: Path | str, *, fastest: bool = True, **settings: Any) -> Language:
     if not isinstance(spacy.util.get_current_ops(), NumpyOps):
-        return spacy.load(run.model)
+        return spacy.load(model, **settings)
     with use_ops("numpy", use_blis=not fastest):
-        return spacy.load(run.model)
+        return spacy.load(model, **settings)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

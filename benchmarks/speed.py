@@ -85,8 +85,8 @@ def prediction(bench: Bench, texts: dict[str, Texts]) -> Iterator[list[str]]:
             peer = train_peer()
             pipelines = [
                 spacy.load(train_ours().model),
-                load_peer(peer),
-                load_peer(peer, fastest=False),
+                load_peer(peer.model),
+                load_peer(peer.model, fastest=False),
             ]
             # The peers with vectors are too slow for all of the text.
             share = inputs[: len(inputs) // 6] if "vectors" in peer_name else inputs

@@ -1,23 +1,23 @@
-"""Rebuild spacy_bilstm/en from the UD English-EWT treebank."""
+"""Train configs/ready.cfg, and write the result to spacy_bilstm/en."""
 
 import argparse
 import shutil
-import tempfile
 from pathlib import Path
 
 import spacy
+import srsly
+import torch
 from spacy.cli.train import train
 from spacy.language import Language
 
-from spacy_bilstm.corpus.items import Settings
-from spacy_bilstm.training.reader import Corpus
+from spacy_bilstm.models.storage import round_to_bytes
 
 ROOT = Path(__file__).resolve().parent.parent
-TARGET = ROOT / "spacy_bilstm" / "en"
 META = {
-    "name": "bilstm_ewt",
-    "version": "0.1.0",
-    "description": "English tags, parts of speech, morphology, lemmas and sentences.",
+    "name": "bilstm",
+    "version": "0.2.0",
+    "spacy_version": ">=3.8.0,<4.0.0",
+    "description": "English sentences, tags, morphology, lemmas and entities.",
     "license": "CC BY-SA 4.0",
     "sources": [
         {
@@ -26,6 +26,11 @@ META = {
             "license": "CC BY-SA 4.0",
             "author": "Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer, Manning "
             "and UD contributors",
+        },
+        {
+            "name": "Open English text, model-labelled by a fine-tuned roberta-base "
+            "and by en_core_web_trf",
+            "license": "Various; see en/LICENSE",
         },
         {
             "name": "spacy-lookups-data, with tables from WordNet 3.0",
@@ -37,48 +42,53 @@ META = {
 }
 
 
-def find_split(treebank: Path, split: str) -> Path:
-    [path] = treebank.glob(f"*{split}.conllu")
-    return path
+def round_weights(nlp: Language) -> None:
+    """Weights that 8 or 16 bits hold exactly are saved in that much space."""
+    for _, component in nlp.pipeline:
+        module = component.shim.module if hasattr(component, "shim") else None
+        for layer in module.half().float().modules() if module else ():
+            if isinstance(layer, torch.nn.Embedding) and layer.sparse:
+                table = layer.weight.detach().numpy()
+                table[...] = round_to_bytes(table)
 
 
-def assemble(trained: Language, treebank: Path) -> Language:
-    tagger = trained.get_pipe("bilstm_tagger")
-    for node in tagger.model.walk():  # type: ignore[attr-defined]
-        for shim in node.shims:
-            # Weights that float16 holds exactly are saved in half the space.
-            shim.module.half().float()
-    lemmatizer = trained.add_pipe("bilstm_lemmatizer")
-    corpus = Corpus(find_split(treebank, "train"), Settings(), gold_preproc=True)
-    lemmatizer.initialize(lambda: corpus(trained))  # type: ignore[attr-defined]
-    # A new pipeline leaves behind the treebank's strings and the training paths.
-    nlp = spacy.blank("en", meta=META)
-    nlp.add_pipe("sentencizer")
-    for name, component in trained.pipeline:
-        config = trained.config.interpolate()["components"][name]
-        copy = nlp.add_pipe(config.pop("factory"), config=config)
-        copy.from_bytes(component.to_bytes(exclude=["vocab"]))  # type: ignore[attr-defined]
-    return nlp
+def write_package(nlp: Language, package: Path) -> None:
+    config = nlp.config
+    config["paths"] = dict.fromkeys(config["paths"])
+    nlp.meta = {"labels": nlp.meta["labels"], **META}
+    # The tokenizer and the vocabulary are those of a blank English pipeline.
+    for old in (package / "en").glob("bilstm_*"):
+        shutil.rmtree(old)
+    nlp.to_disk(package / "en", exclude=["tokenizer", "vocab", "meta.json"])
+    srsly.write_json(package / "meta.json", nlp.meta)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("treebank", type=Path, help="the folder of CoNLL-U files")
-    parser.add_argument("--tagger", type=Path, help="a model trained with tagger.cfg")
+    parser.add_argument("treebank", type=Path, help="the folder of UD English-EWT")
+    parser.add_argument("taught", type=Path, help="the folder of the teachers' labels")
+    parser.add_argument("--gpu-id", type=int, default=-1)
+    parser.add_argument(
+        "--run",
+        type=Path,
+        default=Path("runs/ready"),
+        help="where to train; a run that is there already is used as it is",
+    )
+    parser.add_argument("--package", type=Path, default=ROOT / "spacy_bilstm")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        if arguments.tagger is None:
-            paths = {
-                f"paths.{split}": str(find_split(arguments.treebank, split))
-                for split in ("train", "dev")
-            }
-            train(ROOT / "configs" / "tagger.cfg", folder, overrides=paths)
-        trained = spacy.load(arguments.tagger or Path(folder, "model-best"))
-        built = Path(folder, "en")
-        assemble(trained, arguments.treebank).to_disk(
-            built, exclude=["tokenizer", "vocab"]
-        )
-        shutil.copytree(built, TARGET, dirs_exist_ok=True)
+    # The dev data has no entities, so its best step need not be the best for them.
+    trained = arguments.run / "model-last"
+    if not trained.exists():
+        paths = {"paths.taught": str(arguments.taught)}
+        for split in ("train", "dev"):
+            [file] = arguments.treebank.glob(f"*{split}.conllu")
+            paths[f"paths.{split}"] = str(file)
+        config = ROOT / "configs" / "ready.cfg"
+        train(config, arguments.run, use_gpu=arguments.gpu_id, overrides=paths)
+        spacy.require_cpu()
+    nlp = spacy.load(trained)
+    round_weights(nlp)
+    write_package(nlp, arguments.package)
 
 
 if __name__ == "__main__":
