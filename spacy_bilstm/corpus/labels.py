@@ -47,7 +47,7 @@ def settle_names(
         number = WHOLE_NUMBER.fullmatch(label)
         spellings[number[1] if number else fold(label)].append(label)
     for key, alike in spellings.items():
-        best = max(alike, key=lambda x: (x in given, counts[x], x))
+        best = max(alike, key=lambda x: (x in given, counts[x], x == key, -len(x), x))
         if WHOLE_NUMBER.fullmatch(key):
             best = min(alike, key=len)
         for label in sorted(set(alike) - given - {best}):

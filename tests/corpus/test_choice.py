@@ -248,6 +248,13 @@ def test_standard_input(format, text):
     assert (item.words if format == "columns" else item.text.split()) == ["é", "b"]
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_empty_rows_and_emoji_make_no_sentences(write, separator):
+    rows = "review,stars\n很好,A\n\n太差,B\n不错,A\n\n还行,B\n👍,A\n"
+    path = write("a.csv" if separator == "," else "a.tsv", rows.replace(",", separator))
+    assert unlabelled(path) == ["很好", "太差", "不错", "还行", "👍"]
+
+
 def test_a_header_that_names_only_the_texts(write):
     assert unlabelled(write("a.csv", ",review\n0,so good\n1,bad\n")) == [
         "so good",

@@ -139,6 +139,7 @@ def test_spaces_after_commas(write, header):
     [
         (["1", "1.0", "1.0", "1.5"], ["1", "1", "1", "1.5"]),
         (["Spam", "spam", "spam"], ["spam"] * 3),
+        (["pos.", "ｐｏｓ", "pos"], ["pos"] * 3),
         (["é", "é", "e\u0301"], ["é"] * 3),
         (["['joy' 'love']", "['joy']", "love"], ["joy+love", "joy", "love"]),
         (["[joy, love]", "[joy]"], ["joy+love", "joy"]),

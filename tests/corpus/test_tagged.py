@@ -197,3 +197,11 @@ def test_damage_gives_a_clear_error_or_spares_the_other_words(
         assert rows(read(path))[-9:] == expected[-9:]
     except InputError as error:
         assert file[0] in str(error)  # noqa: PT017
+
+
+def test_the_reader_takes_the_settings_that_errors_name(write):
+    path = write("a.jsonl", '{"tokens": ["Al", "left"], "ner_tags": [1, 0]}')
+    with pytest.raises(InputError, match="in a config, label_names"):
+        list(make_corpus(path)(NLP))
+    [example] = make_corpus(path, label_names="O,B-PER", sheet=1, quotes=False)(NLP)
+    assert example.reference.ents[0].label_ == "PER"

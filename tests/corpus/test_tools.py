@@ -105,7 +105,7 @@ def test_prodigys_answers(write):
         ("a", "BUG", "accept"),
         ("b", "BUG", "ignore"),
     ]
-    answers += [("c", "BILLING", "reject")]
+    answers += [("c", "BILLING", " Reject")]
     records = (dict(zip(["text", "label", "answer"], x, strict=True)) for x in answers)
     docs = read(write("a.jsonl", as_jsonl(*records)), summary := Summary())
     assert [doc.cats for doc in docs] == [{"BILLING": 0, "BUG": 1}, {"BILLING": 0}]

@@ -21,17 +21,13 @@ MAX_SENTENCE = 300
 
 
 def recognize(file: File) -> Evidence:
-    is_table = _is_table(file)
-    rows = table.first_rows(file) if is_table else list(_split(file.head))
-    has_cells = is_table or any("\t" in line.strip() for line in file.head)
-    layout = find_layout(rows, file.settings)
-    evidence = weigh(layout, file.settings, has_cells=has_cells)
     if file.suffix in SUFFIXES:
         return Evidence.LAYOUT
-    # A spreadsheet that shows no sign of tagged words is a table.
-    if is_table and evidence == Evidence.DOUBTFUL and not layout.start:
-        return Evidence.NONE
-    return evidence
+    is_table = _is_table(file)
+    rows = table.first_rows(file) if is_table else list(_split(file.head))
+    has_tabs = not is_table and any("\t" in line.strip() for line in file.head)
+    separator = "," if is_table else "\t" if has_tabs else " "
+    return weigh(find_layout(rows, file.settings), file.settings, separator)
 
 
 def read(file: File, summary: Summary) -> Iterator[Sentence]:

@@ -40,21 +40,19 @@ def find_start(rows: list[Row], file: File) -> tuple[int, bool]:
     if settings.header or has_label_name or (wanted and not is_number(wanted)):
         return start, True
     if wanted:
-        if usual_columns(cells, LABEL_NAMES[:1]) or _labels_show_header(
-            rows[start:], file
-        ):
+        has_label = usual_columns(cells, LABEL_NAMES[:1])
+        if has_label or _labels_show_header(rows[start:], file):
             return start, True
         # Without labels to go by, a short first row may be data, and must not be lost.
         return (start if settings.labelled else 0), False
     if usual_columns(cells, LABEL_NAMES) and not usual_columns(cells, TEXT_NAMES):
         return start, True
-    other = f" For a text a line, pass {option('format', 'lines')}."
+    advice = f"Choose columns by name or number, with {column_options(file)}."
+    if file.suffix == ".txt":
+        advice += f" For a text a line, pass {option('format', 'lines')}."
     raise InputError(
         f"{file.name} has no header with usual names such as 'text' and 'label'. "
-        f"Choose columns by name or number, with {column_options(file)}. "
-        f"The first row is: {numbered(cells)}."
-        + other
-        * (not settings.labelled or file.suffix == ".txt")
+        f"{advice} The first row is: {numbered(cells)}."
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..cells import as_collection, as_string
-from ..items import Label, Summary, Text
+from ..items import Label, Summary, Text, fold
 from ..names import describe_columns
 from ..offsets import is_span, read_spans
 from .fields import Fields, Record
@@ -27,9 +27,9 @@ def drop_refused(fields: Fields, summary: Summary) -> list[Record]:
     chosen = [fields.keys[i] for i in fields.given_labels(wanted)] if wanted else []
     if "answer" not in chosen and _has_answers(fields):
         for number, task in fields.sample:
-            if task.get("answer") != "accept":
-                summary.skip(_reason(task.get("answer")), fields.file.place(number))
-        fields.sample = [x for x in fields.sample if x[1].get("answer") == "accept"]
+            if _answer(task) != "accept":
+                summary.skip(_reason(_answer(task)), fields.file.place(number))
+        fields.sample = [x for x in fields.sample if _answer(x[1]) == "accept"]
     return fields.sample
 
 
@@ -46,7 +46,7 @@ def read(fields: Fields, summary: Summary) -> Iterator[Text]:
     }
     file.details += ["Prodigy's answers", *describe_columns(fields.names, roles)[:-1]]
     # Where labels were also rejected, accepting one says nothing about the others.
-    is_binary = any(t.get("answer") == "reject" and t.get("label") for t in tasks)
+    is_binary = any(_answer(t) == "reject" and t.get("label") for t in tasks)
     # The same holds where a text was asked about once for each label.
     pairs = {
         (as_string(t.get(fields.keys[column])), as_string(t.get("label")))
@@ -57,7 +57,7 @@ def read(fields: Fields, summary: Summary) -> Iterator[Text]:
     verdicts: dict[str, dict[str, float | None]] = {}
     for number, task in fields.sample:
         text = Text(fields.text(task, column, number), number)
-        answer = task.get("answer") if "answer" in fields.keys else "accept"
+        answer = _answer(task) if "answer" in fields.keys else "accept"
         label = task.get("label") if "label" in keys and not _is_choice(task) else None
         name = "" if isinstance(label, list | dict) else as_string(label).strip()
         if answer != "accept" and not (answer == "reject" and name):
@@ -90,13 +90,17 @@ def read(fields: Fields, summary: Summary) -> Iterator[Text]:
 def _has_answers(fields: Fields) -> bool:
     if "answer" not in fields.keys:
         return False
-    answers = [task["answer"] for _, task in fields.sample if task.get("answer")]
+    answers = [answer for _, task in fields.sample if (answer := _answer(task))]
     return 2 * sum(answer in ANSWERS for answer in answers) > len(answers)
 
 
-def _reason(answer: Any) -> str:
+def _answer(task: dict[str, Any]) -> str:
+    return fold(as_string(task.get("answer")))
+
+
+def _reason(answer: str) -> str:
     verbs = {"reject": "rejected", "ignore": "ignored"}
-    return f"{verbs.get(as_string(answer), 'not answered')} in Prodigy"
+    return f"{verbs.get(answer, 'not answered')} in Prodigy"
 
 
 def _keys(fields: Fields) -> list[str]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
+from unicodedata import normalize
 
 from ...errors import InputError
 from ..cells import as_collection, as_string
@@ -197,7 +198,7 @@ def _label(value: Any, file: File, line: int) -> Label:
 
 
 def _truth_key(value: Any) -> str:
-    key = as_string(value).strip().lower()
+    key = normalize("NFKC", as_string(value)).strip().lower()
     return key[0] if ZERO_OR_ONE.fullmatch(key) else key
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -13,6 +14,7 @@ from ..names import (
     TEXT_NAMES,
     WORD_NAMES,
     given_columns,
+    is_header,
     plain,
     usual_columns,
 )
@@ -23,6 +25,7 @@ DOCUMENT_START = "-DOCSTART-"
 NUMBER = re.compile(r"\d{1,9}([-.]\d{1,9})?", re.ASCII)
 SENTENCE_NAME = re.compile(r"sent(ence)?(#|id|idx|no|num|number)?")
 PUNCTUATION = re.compile(r"[^\w\s]{1,3}")
+FULL_STOPS = {".", "!", "?", "。", "।"}
 PROSE = re.compile(r"[^a-z-]*[a-z]|.*[^\x00-\u024f]")
 PENN_TAGS = """CC CD DT EX FW IN JJ JJR JJS MD NN NNS NNP NNPS PDT PRP PRP$ RB RBR RBS
 RP TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB PRT . , : `` ''"""
@@ -133,69 +136,112 @@ def _holds_ids(layout: Layout, i: int) -> bool:
     cells = [cell for cell in layout.column(i) if not cell.startswith("#")]
     if cells and all(map(NUMBER.fullmatch, cells)):
         return True
+    if len(layout.names) < 3 or not all(re.search(r"\d", cell) for cell in cells):
+        return False
     n_names = sum(len({row[i] for row in block}) for block in layout.blocks)
-    is_constant = 3 * n_names <= len(cells) or n_names == len(layout.blocks) < len(
-        cells
-    )
-    return (
-        len(layout.names) > 2
-        and is_constant
-        and all(re.search(r"\d", x) for x in cells)
-    )
+    return 3 * n_names <= len(cells) or n_names == len(layout.blocks) < len(cells)
 
 
-def weigh(layout: Layout, settings: Settings, *, has_cells: bool) -> Evidence:
+def weigh(layout: Layout, settings: Settings, separator: str) -> Evidence:
     """How surely the rows are tagged words.
 
-    has_cells: whether tabs or commas part the columns; spaces part words of prose too
+    separator: " ", a tab, or "," for any table. Spaces part the words of prose too, and
+        a table is more often one of texts.
     """
     if layout.word is None or not layout.is_regular:
         return Evidence.NONE
-    if not 2 <= len(layout.names) <= MAX_WIDTH:
-        return Evidence.NONE
     words = layout.column(layout.word)
-    n_phrases = sum(" " in word for word in words)
-    if 2 * n_phrases > len(words):
+    if not 2 <= len(layout.names) <= MAX_WIDTH or _share(words, _is_phrase) > 0.5:
         return Evidence.NONE
-    skipped = (layout.word, layout.counter, layout.sentence)
-    columns = [
-        Counter(layout.column(i)) for i in range(len(layout.names)) if i not in skipped
-    ]
+    ids = (layout.word, layout.counter, layout.sentence)
+    columns = [layout.column(i) for i in range(len(layout.names)) if i not in ids]
     has_breaks = len(layout.blocks) > 1 or layout.sentence is not None
-    if any(_are_known_tags(x, is_sure=has_cells or has_breaks) for x in columns):
+    # A few empty rows in a long table are not the ends of sentences.
+    has_sentences = layout.sentence is not None or (
+        has_breaks and len(words) < 100 * len(layout.blocks)
+    )
+    is_sure = separator != " " or has_breaks
+    known = [x for x in map(Counter, columns) if _are_known_tags(x, is_sure=is_sure)]
+    if any(map(holds_spans, known)):
         return Evidence.LAYOUT
-    is_text_column = plain(layout.names[layout.word]) in TEXT_NAMES[0]
-    has_texts = any(" " in cell for counts in columns for cell in counts)
-    if has_texts or is_text_column or 10 * n_phrases > len(words):
+    if (
+        settings.text_column
+        and separator != " "
+        and not (has_sentences or layout.start)
+    ):
         return Evidence.NONE
-    if not columns or all(map(NUMBER.fullmatch, words)):
+    if known:
+        return Evidence.LAYOUT
+    if not columns or _holds_texts(layout, words, columns):
         return Evidence.NONE
     tags = columns[0 if layout.start else -1]
-    n_capitals = sum(n for tag, n in tags.items() if tag.isupper())
-    n_prose = sum(n for tag, n in tags.items() if PROSE.match(tag))
-    are_capitals = 10 * n_prose < tags.total() and 2 * n_capitals >= tags.total()
-    ends = [block[-1][layout.word] for block in layout.blocks]
-    is_punctuated = 3 * sum(bool(PUNCTUATION.fullmatch(x)) for x in ends) >= len(ends)
-    # A few empty rows in a long table are not the ends of sentences.
-    has_sentences = has_breaks and (
-        layout.sentence is not None or len(words) < 100 * len(layout.blocks)
-    )
-    if has_cells:
-        is_headed = plain(layout.names[layout.word]) in WORD_NAMES
-        has_many = len(layout.blocks) > 2 and 1 < len(words) / len(layout.blocks) < 40
-        if is_punctuated or has_many or (has_sentences and (are_capitals or is_headed)):
-            return Evidence.LAYOUT
-        is_chosen = settings.text_column and not has_sentences
-        return Evidence.NONE if is_chosen else Evidence.DOUBTFUL
-    if len(layout.names) > 6 or not has_sentences:
-        return Evidence.LAYOUT if layout.start else Evidence.NONE
-    if layout.start or (
-        is_punctuated and (are_capitals or 2 * len(tags) <= len(words))
-    ):
+    if separator == " ":
+        return _weigh_spaced(layout, words, tags, settings, has_sentences)
+    is_headed = plain(layout.names[layout.word]) in WORD_NAMES
+    if _is_punctuated(layout, words, has_sentences) or (has_sentences and is_headed):
         return Evidence.LAYOUT
-    if not are_capitals or any(char.isdigit() for tag in tags for char in tag):
+    if separator == "," and not layout.start:
         return Evidence.NONE
+    has_many = len(layout.blocks) > 2 and 1 < len(words) / len(layout.blocks) < 40
+    if has_many or (has_sentences and _are_capitals(tags)):
+        return Evidence.LAYOUT
+    is_chosen = settings.text_column and not has_sentences
+    return Evidence.NONE if is_chosen else Evidence.DOUBTFUL
+
+
+def _weigh_spaced(
+    layout: Layout,
+    words: list[str],
+    tags: list[str],
+    settings: Settings,
+    has_sentences: bool,
+) -> Evidence:
+    if layout.start:
+        return Evidence.LAYOUT
+    if len(layout.names) > 6 or not has_sentences:
+        return Evidence.NONE
+    are_tags = _are_capitals(tags) or 2 * len(set(tags)) <= len(tags)
+    if are_tags and _is_punctuated(layout, words, has_sentences):
+        return Evidence.LAYOUT
+    if not _are_capitals(tags) or any(map(str.isdigit, "".join(tags))):
+        return Evidence.NONE
+    # Lines such as "Paris FR" have no other use in training, but may be texts to label.
     return Evidence.LAYOUT if settings.labelled else Evidence.DOUBTFUL
+
+
+def _share(cells: list[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(cell)) for cell in cells) / len(cells)
+
+
+def _is_phrase(cell: str) -> bool:
+    return " " in cell
+
+
+def _holds_texts(layout: Layout, words: list[str], columns: list[list[str]]) -> bool:
+    """Whether there are phrases, only numbers for words, or the header of texts."""
+    if any(_share(x, _is_phrase) for x in columns) or _share(words, _is_phrase) > 0.1:
+        return True
+    if layout.start:
+        is_named = plain(layout.names[layout.word or 0]) in TEXT_NAMES[0]
+    else:
+        # A first word such as "Review" has a tag that other words have too.
+        is_alone = (
+            columns[-1].count(columns[-1][0]) == 1 and not columns[-1][0].isupper()
+        )
+        is_named = is_alone and is_header(layout.blocks[0][0])
+    return is_named or _share(words, NUMBER.fullmatch) == 1
+
+
+def _are_capitals(tags: list[str]) -> bool:
+    return _share(tags, PROSE.match) < 0.1 and _share(tags, str.isupper) >= 0.5
+
+
+def _is_punctuated(layout: Layout, words: list[str], has_sentences: bool) -> bool:
+    """Whether marks stand as words where sentences end."""
+    if not has_sentences:
+        return _share(words, FULL_STOPS.__contains__) > 0.025
+    ends = [block[-1][layout.word or 0] for block in layout.blocks]
+    return _share(ends, PUNCTUATION.fullmatch) >= 1 / 3
 
 
 def _are_known_tags(counts: Counter[str], *, is_sure: bool = False) -> bool:
