@@ -1,5 +1,6 @@
 """`spacy bilstm predict`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -58,6 +59,8 @@ def predict(
     ] = None,
 ) -> None:
     """Annotate texts with a trained pipeline."""
+    # The collector would go through all that spaCy and torch imported, many times.
+    gc.freeze()
     from ..corpus.items import Settings
     from ..prediction.job import Model
     from ..prediction.records import Options

@@ -1,5 +1,6 @@
 """`spacy bilstm report`."""
 
+import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -39,6 +40,8 @@ def report(
     quotes: Quotes = None,
 ) -> None:
     """Print a model's scores, and write one HTML page about its mistakes."""
+    # The collector would go through all that spaCy and torch imported, many times.
+    gc.freeze()
     import_extra("plotly", "report")
     from ..analysis.report import main_scores, render_report
     from ..analysis.sample import Sample

@@ -1,6 +1,6 @@
 """Run a job on a Dask cluster whose workers see the same files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
@@ -14,8 +14,8 @@ from .inputs import File
 from .job import Job
 from .journal import Journal, fingerprint, model_fingerprint
 from .local import run_locally
-from .messages import tell
-from .tasks import OnRead, Task
+from .messages import Messages
+from .tasks import Task
 
 # How long to wait for a result before asking whether there are any workers.
 PATIENCE_SECONDS = 5.0
@@ -26,8 +26,7 @@ def run_on_cluster(
     job: Job,
     outputs: dict[File, Path],
     folder: Path,
-    on_read: OnRead,
-    advance: Callable[[int], object],
+    messages: Messages,
 ) -> None:
     """Dask reruns a dead worker's task, and an output only ever appears whole."""
     distributed = import_extra("distributed", "dask")
@@ -38,9 +37,9 @@ def run_on_cluster(
     summaries = {file: journal.find(outputs[file], origins[file]) for file in outputs}
     left = {file: path for file, path in outputs.items() if summaries[file] is None}
     if n_finished := len(outputs) - len(left):
-        tell(f"Skipping {n_finished:,} finished outputs.")
+        messages.tell(f"Skipping {n_finished:,} finished outputs.")
     failures = {}
-    for file, future in _submit(distributed, address, job, left) if left else ():
+    for file, future in _submit(address, job, left, messages) if left else ():
         try:
             summaries[file] = summary = future.result()
         except (InputError, OSError) as error:
@@ -51,12 +50,12 @@ def run_on_cluster(
             failures[file] = f"the scheduler at {address} dropped it, or has stopped."
         else:
             journal.add(outputs[file], origins[file], summary)
-            advance(summary.n_texts + summary.n_sentences)
+            messages.bar.update(summary.n_texts + summary.n_sentences)
     for file in outputs:
         if finished := summaries[file]:
-            on_read(file, finished)
+            messages.add_summary(file, finished)
         else:
-            tell(f"Failed on {file.name}: {failures[file]}")
+            messages.tell(f"Failed on {file.name}: {failures[file]}")
     if failures:
         raise InputError(
             f"{len(failures):,} of {len(outputs):,} files failed. Mend them and run "
@@ -71,14 +70,16 @@ def _origin(file: File, job: Job, model: str) -> str:
 
 
 def _submit(
-    distributed: Any, address: str, job: Job, outputs: dict[File, Path]
+    address: str, job: Job, outputs: dict[File, Path], messages: Messages
 ) -> Iterator[tuple[File, Any]]:
     """Each file with its future, as they finish."""
+    from distributed import Client
+
     if Path(job.model.name).exists():
         model = replace(job.model, name=str(Path(job.model.name).resolve()))
         job = replace(job, model=model)
     try:
-        client = distributed.Client(address, timeout=15, set_as_default=False)
+        client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Can't reach a Dask scheduler at {address}: {error}"
@@ -97,7 +98,9 @@ def _submit(
             except Empty:
                 is_idle = _has_no_workers(client)
                 if is_idle and not was_idle:
-                    tell(f"The scheduler at {address} has no workers. Waiting for one.")
+                    messages.tell(
+                        f"The scheduler at {address} has no workers. Waiting for one."
+                    )
                 was_idle = is_idle
             else:
                 yield files.pop(future), future

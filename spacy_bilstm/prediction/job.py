@@ -10,6 +10,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 
 from ..errors import InputError
 from .formats import FORMATS
@@ -72,4 +73,7 @@ def load_model(name: str, gpu_id: int = -1) -> Language:
 @lru_cache(maxsize=1)
 def _load_once(model: Model) -> tuple[Language, int]:
     nlp = load_model(model.name, model.gpu_id)
+    if isinstance(nlp.tokenizer, Tokenizer):
+        # By default it remembers how it split only the first 10,000 different words.
+        nlp.tokenizer.max_cache_size = MAX_NEW_STRINGS
     return nlp, len(nlp.vocab.strings)

@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from tqdm import tqdm
 
 from ..corpus.items import Settings
 from ..corpus.sources import find_sources
@@ -16,7 +15,7 @@ from .formats import FORMATS
 from .inputs import Arguments, File, Input, StandardInput
 from .job import Job, Model
 from .local import run_locally
-from .messages import Readings
+from .messages import Messages
 from .records import Annotator, Options
 from .tasks import Task
 
@@ -59,19 +58,17 @@ class Request:
     def _predict(
         self, job: Job, inputs: list[Input], outputs: dict[Input, Path]
     ) -> None:
-        on_read = Readings(outputs or inputs).add
         # A bar would break up a table on the same terminal.
         hidden = self.output is None and (sys.stdout.isatty() or bool(self.texts))
-        with tqdm(unit=" texts", disable=hidden, delay=1, mininterval=1) as bar:
+        with closing(Messages(outputs or inputs, show_bar=not hidden)) as messages:
             if self.scheduler and self.output:
                 files = {k: path for k, path in outputs.items() if isinstance(k, File)}
-                run_on_cluster(
-                    self.scheduler, job, files, self.output, on_read, bar.update
-                )
+                run_on_cluster(self.scheduler, job, files, self.output, messages)
             else:
                 tasks = [Task((each,), path) for each, path in outputs.items()]
                 tasks = tasks or [Task(tuple(inputs), self.output)]
-                run_locally(job, tasks, on_read, bar.update, self.n_process)
+                on_read, advance = messages.add_summary, messages.bar.update
+                run_locally(job, tasks, on_read, advance, self.n_process)
 
     @property
     def _reads_stdin(self) -> bool:

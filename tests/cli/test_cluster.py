@@ -59,9 +59,8 @@ def test_a_rerun_redoes_what_is_stale_and_says_what_a_local_run_says(
     os.utime(first, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert n_skipped() == 1
     os.unlink("out/a.csv.conllu")
-    assert n_skipped() == 1
     write("out/b.csv.conllu", "from another run")
-    assert n_skipped() == 1
+    assert n_skipped() == 0
     shutil.rmtree("model")
     shutil.copytree(saved("bilstm_textcat"), "model")
     assert n_skipped() == 0
@@ -105,12 +104,12 @@ def test_it_says_that_it_waits_for_workers_and_survives_a_dying_one(
         with distributed.Client(started) as client:
             client.register_plugin(DieInTheMiddleOfAFile())
 
-        def start_a_worker_when_asked(line):
-            assert "has no workers" in line
-            started.scale(1)
+        def start_a_worker_when_asked(_, message):
+            if "has no workers" in message:
+                started.scale(1)
 
         monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.1)
-        monkeypatch.setattr(cluster, "tell", start_a_worker_when_asked)
+        monkeypatch.setattr(cluster.Messages, "tell", start_a_worker_when_asked)
         bilstm(*arguments, tmp_path / "out", "--scheduler", started.scheduler_address)
     assert killed.exists()
     assert outputs(tmp_path / "out") == outputs(tmp_path / "local")

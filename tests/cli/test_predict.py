@@ -9,10 +9,13 @@ import openpyxl
 import pytest
 import spacy
 from spacy.tokens import DocBin
+from spacy.training import Example
 
+from spacy_bilstm.corpus.docs import read_docs
+from spacy_bilstm.corpus.items import Settings, Summary
 from spacy_bilstm.prediction import inputs, spreadsheets
 from tests.cli.helpers import messages, records
-from tests.helpers import bilstm, examples_for
+from tests.helpers import EXAMPLES, bilstm, examples_for, fit, untrained
 
 
 def test_text_gives_a_table_from_the_ready_pipeline():
@@ -351,3 +354,17 @@ def test_a_list_of_tokens_keeps_its_other_columns(saved, write, format):
     source = write("a.jsonl", json.dumps(row))
     output = bilstm("predict", "-m", saved("bilstm_ner"), source, "--format", format)
     assert "row-7" in output
+
+
+def test_our_sentence_splitter_alone(tmp_path):
+    nlp = untrained("bilstm_senter")
+    docs = list(read_docs(EXAMPLES / "train.conllu", nlp, Settings(), Summary()))
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+    fit(nlp, examples).to_disk(tmp_path / "model")
+    arguments = ["predict", "-m", tmp_path / "model", "--probabilities"]
+    sentences = conllu.parse(bilstm(*arguments, stdin=f"\n{docs[0].text}"))
+    assert [s.metadata["text"] for s in sentences] == [s.text for s in docs[0].sents]
+    assert float(sentences[1][0]["misc"]["SentProb"]) > 0.5
+    data = EXAMPLES / "train.conllu"
+    printed = bilstm("report", tmp_path / "model", data, "-o", tmp_path / "a.html")
+    assert "100.00 on 36" in printed.split("Sentence starts")[1]
