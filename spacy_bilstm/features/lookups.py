@@ -12,8 +12,6 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.util import load_language_data, registry
 
-from ..arrays import Ints, find
-
 # Log probabilities: rarer words are left out, and count as UNSEEN.
 RARE, UNSEEN = -18, -19
 WORD_CLASSES = ["noun", "verb", "adj", "adv"]
@@ -22,6 +20,7 @@ TRAIT_SHIFTS = np.array([0, 4, 8])
 TRAIT_ROWS = np.array([0, 16, 32])
 CAPITALIZED_ROW, FIRST_CLUSTER_ROW = 48, 64
 N_CASINGS = 3
+KEY_BITS = np.uint64(2**32 - 1)
 N_LOOKUPS = N_CASINGS + len(TRAIT_ROWS)
 
 
@@ -58,26 +57,6 @@ def load_lookups(language: str) -> dict[str, Any]:
 
 def count_rows(lookups: dict[str, Any]) -> int:
     return FIRST_CLUSTER_ROW + N_CASINGS * (int(lookups["clusters"].max()) + 1)
-
-
-def look_up(lookups: dict[str, Any], words: list[str]) -> Ints:
-    """Each word's table rows: the clusters as typed, in lower and in title case,
-    then the three traits."""
-    lowered = list(map(str.lower, words))
-    keys = _keys([*words, *lowered, *map(str.title, words)]).reshape(N_CASINGS, -1).T
-    places = find(lookups["keys"], keys)
-    found = places >= 0
-    rows = np.empty((len(words), N_LOOKUPS), np.int64)
-    rows[:, :3] = lookups["clusters"][places] * found
-    rows[:, :3] = rows[:, :3] * N_CASINGS + _CASING_ROWS
-    traits = (lookups["traits"][places] * found)[:, 1:2]
-    rows[:, 3:] = (traits >> TRAIT_SHIFTS & 15) + TRAIT_ROWS
-    # How often a word is capitalized means something else when this one is.
-    rows[:, 3] += CAPITALIZED_ROW * (keys[:, 0] != keys[:, 1])
-    return rows
-
-
-_CASING_ROWS = FIRST_CLUSTER_ROW + np.arange(N_CASINGS)
 
 
 def _word_classes(index: Any, rules: Any, exceptions: Any) -> dict[str, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from ..arrays import Floats, Hashes, Ints, starts_of
-from ..features.lexicon import WordFeatures
+from ..features.spelling import WordFeatures
 from ..nn.characters import KERNEL_SIZE, CharacterCNN, CharacterLSTM
 from ..nn.encoder import Encoder
 from ..nn.lstm import StackedLSTM

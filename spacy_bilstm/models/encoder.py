@@ -17,7 +17,7 @@ from torch import Tensor
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..features.lexicon import UNKNOWN_CHARACTER, Lexicon
+from ..features.spelling import UNKNOWN_CHARACTER
 from ..features.vocabulary import WordCounts
 from ..features.windows import Windows
 from ..features.words import Words
@@ -88,8 +88,10 @@ def encode_for_training(encoder: Tok2Vec, words: Words) -> tuple[Tensor, Backpro
 
 def embed_characters(encoder: Tok2Vec, words: list[str], vocab: Vocab) -> Floats:
     """The character encoder's output for any words, (words, width)."""
+    from .encoding import reader_of
+
     shim = shim_of(encoder)
-    features = Lexicon(shim.tables).describe(words, vocab.vectors)
+    features = reader_of(shim.tables).lexicon.describe(words, vocab.vectors)
     with torch.no_grad():
         output = shim.module.words.characters(
             as_tensor(features.characters, shim.device),

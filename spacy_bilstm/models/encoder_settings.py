@@ -8,8 +8,8 @@ import torch
 from spacy.vocab import Vocab
 
 from ..errors import InputError, check_choice, check_range
-from ..features.lexicon import table_sizes
 from ..features.lookups import load_lookups
+from ..features.spelling import table_sizes
 from ..features.vectors import describe_vectors, typical_size
 from ..features.vocabulary import Vocabulary, WordCounts
 from ..nn.characters import CHARACTER_ENCODERS

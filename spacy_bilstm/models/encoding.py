@@ -1,21 +1,21 @@
 """Run an encoder on a batch of words: compiled on a CPU, and in torch on a GPU."""
 
+import copy
 import threading
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..features.lexicon import N_COLUMNS, Lexicon, WordFeatures
+from ..features.spelling import N_COLUMNS, WordFeatures
 from ..features.vocabulary import Vocabulary
 from ..features.windows import Windows
 from ..features.words import Words
 from ..inference.cache import WordCache
 from ..inference.encoder import CompiledEncoder
-from ..inference.kernels.index import Index
+from ..inference.lexicon import Lexicon
 from ..inference.threads import count_threads, map_in_threads
 from ..nn.encoder import Encoder
 from ..nn.ragged import upload
@@ -78,18 +78,14 @@ class BlockEncoder:
 
     def __init__(self, module: Encoder, vocabulary: Vocabulary) -> None:
         self._module = module
-        self._vocabulary = vocabulary
         self._reader = reader_of(vocabulary)
         self._device = next(module.parameters()).device
         self._compiled = CompiledEncoder(module) if uses_kernels(self._device) else None
+        # A new object for new weights, by which a table of logits knows it is stale.
+        self.word_index = copy.copy(self._reader.lexicon.word_index)
         self._last = threading.local()
         names = [name for name, _ in module.named_parameters()]
         self.is_word_table = names == ["words.words.weight"]
-
-    @cached_property
-    def word_index(self) -> Index:
-        """Numbers the lower-cased words of the table, from 0 for row 1."""
-        return Index.of(self._vocabulary.words)
 
     def map_blocks(
         self, words: Words, work: Callable[[Windows, Any], R], *, is_shared: bool
@@ -122,13 +118,13 @@ class BlockEncoder:
             return list(windows.blocks(GPU_BLOCK_WORDS))
         if self._compiled.lstm is None:
             windows = windows._replace(margins=None)
+        if len(words) < 2 * MIN_THREAD_WORDS:
+            return [windows] if len(words) else []
+        # Blocks of even size, and as many for each thread.
         size = CPU_BLOCK_VALUES // self._module.width
-        if len(words) >= 2 * MIN_THREAD_WORDS:
-            # Blocks of even size, and as many for each thread.
-            n_threads = min(count_threads(), len(words) // MIN_THREAD_WORDS)
-            n_blocks = -(-len(words) // (size * n_threads)) * n_threads
-            size = -(-len(words) // n_blocks)
-        return list(windows.blocks(size))
+        n_threads = min(count_threads(), len(words) // MIN_THREAD_WORDS)
+        n_blocks = -(-len(words) // (size * n_threads)) * n_threads
+        return list(windows.blocks(-(-len(words) // n_blocks)))
 
     def _encode(self, words: Words, block: Windows) -> Any:
         if self._compiled is None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-SAMPLE_SIZE, MAX_WHOLE = 8, 512
+SAMPLE_SIZE, MAX_WHOLE = 3, 300
 
 
 class WeightWatch:

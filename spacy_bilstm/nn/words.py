@@ -121,7 +121,7 @@ class WordRepresentation(nn.Module):
         self.norm = nn.LayerNorm(self.width) if normalize else None
 
     def forward(self, features: dict[str, Tensor], dropout: float = 0.0) -> Tensor:
-        """The fields of `features.lexicon.WordFeatures` to (words, width)."""
+        """The fields of `features.spelling.WordFeatures` to (words, width)."""
         words = features["words"]
         if dropout:
             # Rare words often stand in for unknown ones, and so train their row.

@@ -6,11 +6,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_bilstm.features import biluo
-from spacy_bilstm.features.lexicon import Lexicon
 from spacy_bilstm.features.lookups import FIRST_CLUSTER_ROW, TRAIT_ROWS
 from spacy_bilstm.features.vocabulary import hash_words
 from spacy_bilstm.features.windows import MARGIN, WINDOW, Windows, cut_for_decoding
 from spacy_bilstm.features.words import MISSING, align
+from spacy_bilstm.inference.lexicon import Lexicon
 from spacy_bilstm.models.encoder_settings import EncoderSettings
 from spacy_bilstm.run import TrainingData
 

@@ -20,7 +20,7 @@ def kernel(function: F) -> F:
     compiled = numba.njit(
         function, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"}
     )
-    if folder := _cache_folder(Path(function.__code__.co_filename)):
+    if folder := _cache_folder(Path(function.__code__.co_filename).parent):
         # Numba reads this setting once for each function, right here.
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
         try:
@@ -31,14 +31,14 @@ def kernel(function: F) -> F:
 
 
 @cache
-def _cache_folder(source: Path) -> Path | None:
+def _cache_folder(sources: Path) -> Path | None:
     """A folder named after the sources, or None if it can't be written.
 
     Numba itself notices no change in the files that a kernel calls into, and would
     write into the installed package, where its files outlive an uninstall.
     """
     digest = hashlib.sha256()
-    for file in [source, *sorted(Path(__file__).parent.glob("*.py"))]:
+    for file in sorted({*sources.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
         digest.update(file.read_bytes())
     root = Path(config.CACHE_DIR or user_cache_path())  # type: ignore[attr-defined]
     folder = root / "spacy-bilstm" / digest.hexdigest()[:16]
