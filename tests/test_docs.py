@@ -9,14 +9,34 @@ import shlex
 import shutil
 
 import pytest
+import spacy
 from spacy.cli import app
+from spacy.training import Example
 from typer.testing import CliRunner
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, fit
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 BRIEF = ["--training.max_steps", "10", "--training.eval_frequency", "10"]
+
+
+def save_stand_in_for_spacys_pipeline(path):
+    """It has the components that the manual's recipe must keep or replace."""
+    nlp = spacy.blank("en")
+    tok2vec = {"@architectures": "spacy.Tok2VecListener.v1", "width": 96}
+    nlp.add_pipe("tok2vec")
+    nlp.add_pipe("tagger", config={"model": {"tok2vec": tok2vec}})
+    nlp.add_pipe("parser", config={"model": {"tok2vec": tok2vec}, "min_action_freq": 1})
+    gold = {
+        "tags": ["X"] * 7,
+        "heads": [1, 3, 3, 3, 5, 3, 3],
+        "deps": ["det", "nsubj", "aux", "ROOT", "nummod", "dobj", "punct"],
+    }
+    doc = nlp.make_doc("The children were feeding two giraffes.")
+    fit(nlp, [Example.from_dict(doc, gold)], 20)
+    nlp.add_pipe("attribute_ruler").add([[{}]], {"POS": "X", "MORPH": "Aspect=Prog"})
+    nlp.to_disk(path)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +48,8 @@ def test_code_runs(page, tmp_path, monkeypatch):
     for name in ("examples", "configs"):
         shutil.copytree(ROOT / name, tmp_path / name)
     monkeypatch.chdir(tmp_path)
+    if 'spacy.load("en_core_web_sm"' in page.read_text():
+        save_stand_in_for_spacys_pipeline(tmp_path / "en_core_web_sm")
     namespace = {}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
