@@ -36,10 +36,11 @@ class PipelineTeacher:
         outputs = outputs_of(nlp)
         self.classifiers = [output for output in outputs if output.name == "cats"]
         self.exclusive = [output.threshold for output in self.classifiers] == [None]
-        self.fields = ["cats"] if self.classifiers else []
-        # Rulers set more than they declare, so any field of words may be there.
-        if len(outputs) > len(self.classifiers):
-            self.fields += [field for field in FIELDS if field != "cats"]
+        declared = {output.name for output in outputs}
+        # An attribute ruler declares nothing, and may set any other field of words.
+        if declared - {"cats"}:
+            declared |= {*FIELDS} - {"cats", "ents"}
+        self.fields = [field for field in FIELDS if field in declared]
         if not self.fields:
             raise InputError("The teacher predicts no classes, tags or entities.")
 

@@ -218,6 +218,11 @@ def test_mistakes_are_named_before_fitting(teach, texts, tmp_path, options, mess
     assert list(tmp_path.iterdir()) == [texts]
 
 
+def test_a_pipeline_is_not_asked_for_entities_that_it_lacks(teach, texts, saved):
+    printed = teach(texts, teacher=saved("bilstm_tagger"), only="ents", fails=True)
+    assert "the teacher does not give" in printed
+
+
 def test_one_class_is_refused(teach, texts, write):
     train = write("train.csv", "text,label\nIt broke.,bad\nIt leaks.,bad\n")
     assert "the same class" in teach(texts, train=train, fails=True)
