@@ -10,8 +10,8 @@ MIN_BATCHES = 25
 # To reach `min_steps`, a batch shrinks at most to this share of its words.
 MIN_BATCH_SHARE = 0.25
 # On a GPU a step costs about the same at any size, so batches grow up to so many
-# times, as long as the run keeps enough steps.
-GPU_GROWTH, GPU_MIN_STEPS, MAX_GROWTH = 8, 600, 16
+# times, as long as the run keeps enough steps, and up to so many words.
+GPU_GROWTH, GPU_MIN_STEPS, GPU_MAX_WORDS = 8, 600, 12_800
 # A teacher's labels are read so many times, with about this share of gold words.
 TAUGHT_PASSES, GOLD_SHARE, MAX_GOLD_COPIES = 3, 0.06, 6
 # The configs' dropout suits up to so many words. It falls by this power of any more.
@@ -96,7 +96,7 @@ def plan_run(size: RunSize, data: TrainingData, *, on_gpu: bool) -> RunPlan:
     if on_gpu:
         n_steps = min(n_words / batch, size.max_steps or math.inf)
         gpu_growth = max(
-            min(n_steps / GPU_MIN_STEPS, GPU_GROWTH, MAX_GROWTH / growth), 1
+            min(n_steps / GPU_MIN_STEPS, GPU_GROWTH, GPU_MAX_WORDS / batch), 1
         )
     growth *= gpu_growth
 
