@@ -6,13 +6,14 @@ from unittest.mock import patch
 
 import spacy
 from spacy.tokens import Doc
-from spacy.training import Example
+from spacy.util import minibatch
 
-from spacy_bilstm.models.shim import ModuleShim
+from spacy_bilstm.models import encoding
 from spacy_bilstm.training.reader import make_corpus
 
 from . import corpora
 from .linear import as_labelled, fasttext_accuracy, svm_accuracy
+from .ready import sentence_starts
 from .runs import Bench, Run, percent, print_table
 
 TAGGERS = [
@@ -42,7 +43,7 @@ def tagging(bench: Bench) -> Iterator[list[str]]:
     if bench.wants(row := "tagger.cfg in plain float32, ud-en-ewt"):
         nlp = spacy.load(bench.ours("tagger", corpora.EWT).model)
         corpus = make_corpus(corpora.EWT.path(bench.data, "test"), gold_preproc=True)
-        with patch.object(ModuleShim, "has_fast_path", False):
+        with patch.object(encoding, "uses_kernels", lambda _: False):
             scores = nlp.evaluate(corpus(nlp))
         yield [row, *(percent(scores, k) for k in [*TAG_KEYS, "pos_acc_unknown"]), ""]
     if bench.wants(row := "spaCy's efficiency tagger, ud-en-ewt"):
@@ -51,33 +52,21 @@ def tagging(bench: Bench) -> Iterator[list[str]]:
         yield [row, percent(scores, "tag_acc"), "", "", "", cost(run)]
 
 
-def documents(bench: Bench) -> Iterator[list[str]]:
-    """EWT's whole documents, with no sentence boundaries given."""
-    for system in ("tagger.cfg", "ready pipeline", "spaCy's efficiency tagger"):
-        if not bench.wants(f"documents, {system}"):
-            continue
-        if system == "tagger.cfg":
-            nlp = spacy.load(bench.ours("tagger", corpora.EWT).model)
-        elif system == "ready pipeline":
-            nlp = spacy.load("spacy_bilstm")
-        else:
-            nlp = spacy.load(bench.peer("tagger", corpora.EWT).model)
-        gold = corpora.EWT.docs(bench.data, "test", nlp)
-        keys = [*TAG_KEYS, "lemma_acc"]
-        if "tagger" in nlp.pipe_names:
-            keys = ["tag_acc", "", "", ""]
-            for token in (token for doc in gold for token in doc):
-                token.tag_ = token.pos_
-        views = {
-            "gold words": [
-                Doc(nlp.vocab, [t.text for t in d], [bool(t.whitespace_) for t in d])
-                for d in gold
-            ],
-            "raw text": [nlp.make_doc(doc.text) for doc in gold],
-        }
-        for view, docs in views.items():
-            scores = nlp.evaluate(map(Example, docs, gold))
-            yield [f"{system}, {view}", *(percent(scores, key) for key in keys)]
+def treebanks(bench: Bench) -> Iterator[list[str]]:
+    for dataset in (corpora.FRENCH, corpora.TURKISH):
+        if bench.wants(row := f"treebank.cfg, {dataset.name}"):
+            run = bench.ours("treebank", dataset)
+            scores, nlp = bench.evaluate(run, dataset, "test"), spacy.load(run.model)
+            starts = sentence_starts(
+                nlp, in_tens(dataset.docs(bench.data, "test", nlp))
+            )
+            cells = [percent(scores, key) for key in [*TAG_KEYS, "lemma_acc"]]
+            yield [row, *cells, f"{100 * starts:.2f}", cost(run)]
+
+
+def in_tens(docs: list[Doc]) -> list[Doc]:
+    sentences = (sentence.as_doc() for doc in docs for sentence in doc.sents)
+    return [Doc.from_docs(ten) for ten in minibatch(sentences, 10)]
 
 
 def classifying(bench: Bench, n_seeds: int) -> Iterator[list[str]]:
@@ -115,6 +104,7 @@ def f_scores(bench: Bench) -> Iterator[list[str]]:
         ("spaCy's textcat_multilabel", corpora.EMOTIONS, "cats_macro_f"),
         ("ner.cfg with vectors", corpora.CHUNKS, "ents_f"),
         ("ner.cfg", corpora.WNUT, "ents_f"),
+        ("ner.cfg with a base", corpora.WNUT, "ents_f"),
         ("ner.cfg with vectors", corpora.WNUT, "ents_f"),
         ("spaCy's ner", corpora.WNUT, "ents_f"),
     ]:
@@ -123,9 +113,9 @@ def f_scores(bench: Bench) -> Iterator[list[str]]:
                 run = bench.peer(name.split()[1], dataset)
             else:
                 config = name.split(".")[0]
-                run = bench.ours(
-                    config, dataset, name=config + "_vectors" * ("vectors" in name)
-                )
+                variant = "_vectors" * ("vectors" in name) + "_base" * ("base" in name)
+                base = ["--paths.base", "spacy_bilstm"] * ("base" in name)
+                run = bench.ours(config, dataset, name=config + variant, overrides=base)
             yield [row, percent(bench.evaluate(run, dataset, "test"), key), cost(run)]
 
 
@@ -136,7 +126,9 @@ def main() -> None:
     bench = Bench.start(arguments)
     fields = ["UPOS", "XPOS", "features"]
     print_table(["", *fields, "UPOS, unknown words", "training"], tagging(bench))
-    print_table(["", *fields, "lemmas"], documents(bench))
+    print_table(
+        ["", *fields, "lemmas", "sentence starts", "training"], treebanks(bench)
+    )
     print_table(
         ["", *(dataset.name for dataset in CLASSIFIED), "longest training"],
         classifying(bench, arguments.seeds),

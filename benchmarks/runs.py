@@ -114,10 +114,13 @@ class Bench:
     def peer(
         self, pipe: str, dataset: Dataset, optimize: str = "efficiency", steps: int = 0
     ) -> Run:
-        """What `spacy init config` writes. Its tagger learns UPOS, as `tag`."""
+        """What `spacy init config` writes. Its tagger learns UPOS, as `tag`.
+
+        `pipe` may be several, joined by +.
+        """
         name = f"spacy-{pipe}-{optimize}-{dataset.name}" + f"-{steps}" * bool(steps)
-        config = self.work / f"{name}.cfg"
-        init_config(lang=dataset.lang, pipeline=[pipe], optimize=optimize).to_disk(
+        config, pipes = self.work / f"{name}.cfg", pipe.split("+")
+        init_config(lang=dataset.lang, pipeline=pipes, optimize=optimize).to_disk(
             config
         )
         arguments = [str(config)]
@@ -193,10 +196,11 @@ def _timed(
     }
 
 
-def load_peer(model: Path | str, *, fastest: bool = True, **settings: Any) -> Language:
+def load_peer(model: Path | str, **settings: Any) -> Language:
+    """Load it at its fastest."""
     if not isinstance(spacy.util.get_current_ops(), NumpyOps):
         return spacy.load(model, **settings)
-    with use_ops("numpy", use_blis=not fastest):
+    with use_ops("numpy", use_blis=False):
         return spacy.load(model, **settings)
 
 

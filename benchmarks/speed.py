@@ -6,23 +6,25 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import spacy
 import torch
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from . import corpora
 from .commands import seconds
 from .runs import Bench, Run, load_peer, print_table
-from .settings import train_setting
 from .timing import Texts, words_a_second
 
 # A network's speed does not depend on how well it is trained.
 BRIEF = 20
+TREEBANK_PEER = "senter+tagger+morphologizer+trainable_lemmatizer"
 DEV_UPOS = 94.3
 LOAD = (
     "import time, spacy; start = time.perf_counter(); nlp = spacy.load('spacy_bilstm');"
@@ -48,51 +50,59 @@ def read_texts(bench: Bench) -> dict[str, Texts]:
 
 def prediction(bench: Bench, texts: dict[str, Texts]) -> Iterator[list[str]]:
     ewt, subjectivity, wnut = corpora.EWT, corpora.SUBJECTIVITY, corpora.WNUT
-    tagger = partial(bench.peer, "tagger", ewt)
-    pairs: dict[tuple[str, str], tuple[Callable[[], Run], Callable[[], Run]]] = {
-        ("tagger.cfg", "efficiency tagger"): (
-            partial(bench.ours, "tagger", ewt),
+    tagger = partial(bench.peer, "tagger", ewt, steps=BRIEF)
+
+    def load_ours(config: str, dataset: corpora.Dataset) -> Callable[[], Language]:
+        return lambda: spacy.load(bench.ours(config, dataset).model)
+
+    pairs: dict[tuple[str, str], tuple[Callable[[], Language], Callable[[], Run]]] = {
+        ("ready tagger", "efficiency tagger"): (
+            partial(spacy.load, "spacy_bilstm", enable=["bilstm_tagger"]),
             tagger,
         ),
-        **{
-            (f"tagger.cfg, {name}", "efficiency tagger"): (
-                partial(train_setting, bench, name),
-                tagger,
-            )
-            for name in ("CRF", "LSTM decoder")
-        },
+        ("tagger.cfg", "efficiency tagger"): (load_ours("tagger", ewt), tagger),
         ("tagger_vectors.cfg", "accuracy tagger with vectors"): (
-            partial(bench.ours, "tagger_vectors", ewt),
-            partial(tagger, "accuracy", BRIEF),
+            load_ours("tagger_vectors", ewt),
+            partial(tagger, "accuracy"),
         ),
         ("textcat.cfg", "ensemble with vectors"): (
-            partial(bench.ours, "textcat", subjectivity),
+            load_ours("textcat", subjectivity),
             partial(bench.peer, "textcat", subjectivity, "accuracy", BRIEF),
         ),
         ("cbow.cfg", "bag of words"): (
-            partial(bench.ours, "cbow", subjectivity),
+            load_ours("cbow", subjectivity),
             partial(bench.peer, "textcat", subjectivity),
         ),
         ("ner.cfg", "efficiency ner"): (
-            partial(bench.ours, "ner", wnut),
-            partial(bench.peer, "ner", wnut, steps=400),
+            load_ours("ner", wnut),
+            partial(bench.peer, "ner", wnut, steps=BRIEF),
         ),
     }
-    for (name, peer_name), (train_ours, train_peer) in pairs.items():
+    for (name, peer_name), (load, train_peer) in pairs.items():
         for kind, inputs in texts.items():
             if not bench.wants(f"{name}, {peer_name}, {kind}"):
                 continue
-            peer = train_peer()
-            pipelines = [
-                spacy.load(train_ours().model),
-                load_peer(peer.model),
-                load_peer(peer.model, fastest=False),
-            ]
+            pipelines = [load(), load_peer(train_peer().model)]
             # The peers with vectors are too slow for all of the text.
             share = inputs[: len(inputs) // 6] if "vectors" in peer_name else inputs
             speeds = words_a_second(pipelines, share, one_by_one="call" in kind)
-            rounded = [f"{round(speed, -2):,.0f}" for speed in speeds]
-            yield [name, peer_name, kind, *rounded, f"{speeds[0] / speeds[1]:.1f}"]
+            yield [name, peer_name, kind, *describe(speeds)]
+
+
+def treebanks(bench: Bench) -> Iterator[list[str]]:
+    for dataset in (corpora.FRENCH, corpora.TURKISH):
+        if bench.wants(name := f"treebank.cfg, {dataset.name}"):
+            peer = bench.peer(TREEBANK_PEER, dataset, steps=BRIEF)
+            ours = bench.ours("treebank", dataset)
+            docs = [d for s in ("dev", "test") for d in dataset.docs(bench.data, s)]
+            words = [[token.text for token in doc] for doc in docs]
+            pipelines = [spacy.load(ours.model), load_peer(peer.model)]
+            speeds = words_a_second(pipelines, words)
+            yield [name, TREEBANK_PEER, "ten sentences", *describe(speeds)]
+
+
+def describe(speeds: list[float]) -> list[str]:
+    return [*(f"{round(s, -2):,.0f}" for s in speeds), f"{speeds[0] / speeds[1]:.1f}"]
 
 
 def two_cores(bench: Bench) -> Iterator[list[str]]:
@@ -163,8 +173,8 @@ def loading() -> Iterator[list[str]]:
 def main() -> None:
     bench = Bench.start(Bench.parser(__doc__).parse_args())
     print_table(
-        ["ours", "spaCy's", "input", "ours", "at its fastest", "as installed", "ratio"],
-        prediction(bench, read_texts(bench)),
+        ["ours", "spaCy's", "input", "ours", "spaCy's at its fastest", "ratio"],
+        chain(prediction(bench, read_texts(bench)), treebanks(bench)),
     )
     if bench.wants("two cores") and bench.gpu_id < 0:
         header = ["", "one process", "two", "ratio", "handing over; best ratio"]

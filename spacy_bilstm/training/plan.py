@@ -13,7 +13,7 @@ MIN_BATCH_SHARE = 0.25
 # times, as long as the run keeps enough steps, and up to so many words.
 GPU_GROWTH, GPU_MIN_STEPS, GPU_MAX_WORDS = 8, 600, 12_800
 # A teacher's labels are read so many times, with about this share of gold words.
-TAUGHT_PASSES, GOLD_SHARE, MAX_GOLD_COPIES = 3, 0.06, 6
+TAUGHT_PASSES, GOLD_SHARE, MAX_GOLD_COPIES = 2.5, 0.06, 6
 # The configs' dropout suits up to so many words. It falls by this power of any more.
 DROPOUT_WORDS, DROPOUT_POWER = 200_000, 0.27
 # Going on from trained weights takes these shares of the words, the rate and the

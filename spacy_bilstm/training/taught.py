@@ -65,19 +65,16 @@ class TaughtCorpus:
     """It holds a few numbers for each text, and each distinct string."""
 
     def __init__(self, path: Path, nlp: Language, settings: Settings) -> None:
-        folder = Path(tempfile.mkdtemp(prefix="spacy-bilstm-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         self.vocab: Vocab = nlp.vocab
         self.lengths: list[int] = []
         self.summary = Summary()
         self._cats: list[dict[str, float] | None] = []
         self._counts: dict[str, Counter[str]] = {k: Counter() for k in FIELDS}
-        self._file = folder / "tokens"
-        with self._file.open("wb") as joined:
-            for shard in _pack_all(path, folder, nlp, settings):
-                with shard.file.open("rb") as part:
-                    shutil.copyfileobj(part, joined)
-                shard.file.unlink()
+        # A file with no name vanishes even if the process is killed.
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        with tempfile.TemporaryDirectory() as folder:
+            for shard in _pack_all(path, Path(folder), nlp, settings):
                 self._add(shard)
         self._starts = starts_of(np.array(self.lengths, np.int64))
         self.n_words = sum(self.lengths)
@@ -114,6 +111,9 @@ class TaughtCorpus:
         return examples
 
     def _add(self, shard: Shard) -> None:
+        with shard.file.open("rb") as part:
+            shutil.copyfileobj(part, self._file)
+        shard.file.unlink()
         self.lengths += shard.lengths
         self._cats += shard.cats
         self.summary.update(shard.summary)
@@ -123,12 +123,10 @@ class TaughtCorpus:
             self.vocab.strings.add(string)
 
     def _load(self, texts: list[int]) -> Iterator[Tokens]:
-        with self._file.open("rb", buffering=0) as file:
-            for text in texts:
-                file.seek(int(self._starts[text]) * TOKEN.itemsize)
-                yield np.frombuffer(
-                    file.read(self.lengths[text] * TOKEN.itemsize), TOKEN
-                )
+        for text in texts:
+            self._file.seek(int(self._starts[text]) * TOKEN.itemsize)
+            data = self._file.read(self.lengths[text] * TOKEN.itemsize)
+            yield np.frombuffer(data, TOKEN)
 
     def _vary_case(self, tokens: Tokens) -> Tokens:
         if (draw := random.random()) >= LOWER_SHARE + UPPER_SHARE:

@@ -97,5 +97,5 @@ def test_many_taught_words_get_a_share_of_gold_and_little_dropout():
 
     data = TrainingData(sentences(200_000), Taught(range(800_000)))
     plan = plan_run(TAGGER, data, on_gpu=False)
-    assert (plan.gold_copies, plan.n_words) == (5, 57_000_000)
+    assert (plan.gold_copies, plan.n_words) == (5, 47_500_000)
     assert 0.33 * plan.dropout_scale == pytest.approx(0.1, abs=0.01)
