@@ -73,11 +73,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise InputError(f"Expected the output {path} to be a file.")
     target = path.resolve()
-    drafts = _drafts_folder(target)
+    # With a folder for each output, finding a killed run's draft takes no search.
+    drafts = target.with_name(f".{target.name}.part")
     draft = drafts / f"{uuid.uuid4().hex[:8]}.part"
     try:
         try:
-            remove_drafts(target)
+            shutil.rmtree(drafts, ignore_errors=True)
             drafts.mkdir(parents=True)
             # A replaced file stays as private as it was.
             draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
@@ -92,11 +93,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
             drafts.rmdir()
 
 
-def remove_drafts(path: Path) -> None:
-    """Remove what a process that was killed while writing `path` left behind."""
-    shutil.rmtree(_drafts_folder(path.resolve()), ignore_errors=True)
-
-
 @contextmanager
 def explain_no_room(name: Path | str) -> Iterator[None]:
     """Python's error for a full disk names no file."""
@@ -106,11 +102,6 @@ def explain_no_room(name: Path | str) -> Iterator[None]:
         if error.errno not in NO_ROOM:
             raise
         raise _cannot_write(name, error) from None
-
-
-def _drafts_folder(target: Path) -> Path:
-    """With a folder for each output, finding its old drafts takes no search."""
-    return target.with_name(f".{target.name}.part")
 
 
 def _cannot_write(name: Path | str, error: OSError) -> InputError:

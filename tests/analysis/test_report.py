@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -196,3 +197,11 @@ def test_the_page_draws_in_a_browser_and_data_stays_text(saved, write, tmp_path)
     assert body.count('class="point"') > 40
     assert "<img" not in body
     assert ":CONSOLE" not in result.stderr
+
+
+def test_entities_by_offsets_in_texts_with_whitespace(saved, write, tmp_path):
+    text = "The train from  Oslo arrived late.\n"
+    rows = [{"text": text, "label": [[16, 20, label]]} for label in ("LOC", "PER")]
+    data = write("a.jsonl", "\n".join(map(json.dumps, rows)))
+    arguments = [data, "--train", data, "-o", tmp_path / "a.html"]
+    assert "micro F   50.00 on 2" in bilstm("report", saved("bilstm_ner"), *arguments)

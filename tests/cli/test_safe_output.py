@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -117,3 +118,29 @@ def test_a_full_disk_names_the_output_and_keeps_the_earlier_one(write, tmp_path)
     with pytest.raises(InputError, match=r"a\.csv: No space"), atomic_path(path):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert contents(tmp_path) == {"a.csv": b"earlier"}
+
+
+def test_the_work_on_files_grows_in_step_with_their_number(
+    saved, write, tmp_path, monkeypatch
+):
+    """It counts the files that are looked at, in listings and one by one."""
+    model = saved("cbow_textcat")
+    looks, list_folder = [], os.listdir
+
+    def counted(call, path=".", **settings):
+        looks.append(1 if "stat" in call.__name__ else len(list_folder(path)))
+        return call(path, **settings)
+
+    for name in ("scandir", "listdir", "stat", "lstat"):
+        monkeypatch.setattr(os, name, partial(counted, getattr(os, name)))
+
+    def count(n_files):
+        for i in range(n_files):
+            folder = write(f"in{n_files}/{i}.txt", "a text").parent
+        looks.clear()
+        bilstm("predict", "-m", model, folder, "-o", tmp_path / f"out{n_files}")
+        return sum(looks)
+
+    count(1)
+    one, some, many = count(2), count(22), count(202)
+    assert many - one < 11 * (some - one)
