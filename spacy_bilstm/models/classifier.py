@@ -1,8 +1,8 @@
 """The architecture that classifies texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import torch
@@ -13,14 +13,31 @@ from thinc.types import Floats2d
 
 from ..arrays import Doubles, Floats
 from ..errors import InputError, check_choice, check_range
+from ..features.ngrams import NgramModel
+from ..features.vocabulary import HalfHashes
 from ..features.windows import Windows
 from ..features.words import Words
 from ..nn.classifier import POOLINGS, Classifier
+from .calibration import log_softmax
 from .head import HeadTables, make_head, map_blocks, migrate_seen
 from .sharing import encoder_behind
 from .shim import shim_of
 from .storage import SavedTables
 from .tensors import as_tensor
+
+# The logit of a label that no text has had yet. Its probability rounds to 0.
+NEVER = -1e6
+
+
+class Adjustments(TypedDict):
+    """The part of a classifier's tables that changes while its network trains.
+
+    temperature: what the logits of exclusive classes are divided by
+    untrained: the numbers of the labels that no text has had yet
+    """
+
+    temperature: float
+    untrained: list[int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,7 +45,8 @@ class ClassTables(HeadTables):
     """What a classifier saves beside its weights.
 
     pooling, ngram_share: the settings that it was trained with
-    ngrams: what `ngrams.fit_ngrams` gives, unless `ngram_share` is 0
+    ngrams: None if `ngram_share` is 0
+    corrected: those of `examples` that were corrections in any run
     """
 
     labels: list[str]
@@ -37,7 +55,23 @@ class ClassTables(HeadTables):
     n_directions: int
     pooling: list[str]
     ngram_share: float
-    ngrams: dict[str, Any] | None
+    ngrams: NgramModel | None
+    adjustments: Adjustments
+    corrected: HalfHashes = field(default_factory=lambda: np.zeros(0, np.uint32))
+
+    @property
+    def network_share(self) -> float:
+        maturity = 1 if self.ngrams is None else self.ngrams["maturity"]
+        return (1 - self.ngram_share) * maturity
+
+    def with_labels(self, new: list[str]) -> Self:
+        labels, adjustments = [*self.labels, *new], self.adjustments.copy()
+        numbers = range(len(self.labels), len(labels))
+        adjustments["untrained"] = [*adjustments["untrained"], *numbers]
+        weights = np.append(self.class_weights, np.ones(len(new), np.float32))
+        return replace(
+            self, labels=labels, class_weights=weights, adjustments=adjustments
+        )
 
 
 @registry.architectures("spacy_bilstm.TextClassifier.v1")
@@ -108,13 +142,26 @@ class ClassifierHead:
     ) -> Doubles:
         """Probabilities (texts, labels)."""
         tables: ClassTables = shim_of(model).tables
-        compiled = shim_of(model).compiled
-        logits = (1 - tables.ngram_share) * _score(model, compiled, words)
-        if tables.ngram_share:
-            logits += tables.ngram_share * compiled.score_ngrams(words)
+        logits = self.score(model, words)
         if tables.exclusive:
-            return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+            return np.exp(log_softmax(logits / tables.adjustments["temperature"]))
         return np.exp(logits - np.logaddexp(logits, 0))
+
+    def score(self, model: Model[Any, Any], words: Words) -> Doubles:
+        """Logits (texts, labels), before the temperature."""
+        tables: ClassTables = shim_of(model).tables
+        compiled = shim_of(model).compiled
+        logits = score_network(model, compiled, words)
+        if ngrams := compiled.ngrams:
+            votes = ngrams.score(words.lowers, words.lengths, words.strings)
+            votes, weight = tables.ngram_share * votes, tables.network_share
+            if ngrams.labels == [*range(len(tables.labels))]:
+                logits = weight * logits + votes
+            else:
+                _blend_some(logits, weight, votes, ngrams.labels, tables.exclusive)
+        if untrained := tables.adjustments["untrained"]:
+            logits[:, untrained] = NEVER
+        return logits
 
     def _migrate(self, saved: SavedTables) -> SavedTables:
         """Format 1 leaves the settings to the config."""
@@ -124,19 +171,37 @@ class ClassifierHead:
             for name in ("keys", "weights", "bias")
             if f"ngram_{name}" in tables
         }
+        if ngrams:
+            labels = [*range(len(tables["labels"]))]
+            ngrams.update(labels=labels, characters=None, n_texts=None, maturity=1.0)
         tables["pooling"] = self.choose_pooling(tables.pop("is_noisy", False))
         tables["ngram_share"] = self.ngram_share if ngrams else 0.0
+        tables["adjustments"] = Adjustments(temperature=1.0, untrained=[])
         return {**tables, "ngrams": ngrams or None}
 
 
-def _score(model: Model[Any, Any], compiled: Any, words: Words) -> Doubles:
+def _blend_some(
+    logits: Doubles, weight: float, votes: Floats, labels: list[int], exclusive: bool
+) -> None:
+    """Blend the n-gram model's votes into the network's logits for these labels.
+
+    Every other label keeps the probability that the network alone gives it.
+    """
+    blend = weight * logits[:, labels] + votes
+    if exclusive:
+        total = np.logaddexp.reduce(logits[:, labels], axis=1, keepdims=True)
+        blend = total + log_softmax(blend)
+    logits[:, labels] = blend
+
+
+def score_network(model: Model[Any, Any], compiled: Any, words: Words) -> Doubles:
     """The network's logits: the mean of the windows', by their lengths."""
     shim, encoder = shim_of(model), encoder_behind(model.layers[0])
     if encoder is not None and shim.tables.pooling == ["mean"]:
         source = shim_of(encoder)
         if (blocks := source.compiled).is_word_table:
             table = source.module.words.words.weight
-            return compiled.score_bags(words, table, blocks.word_index)  # type: ignore[no-any-return]
+            return compiled.score_bags(words, table, blocks.word_index)
 
     def score(block: Windows, states: Any) -> tuple[Windows, Floats]:
         with torch.no_grad():

@@ -1,7 +1,8 @@
 """The components that set `doc.cats`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -9,26 +10,28 @@ import torch
 from spacy.attrs import ORTH
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example
+from spacy.training import Example, validate_examples
+from spacy.vectors import Vectors
 from spacy.vocab import Vocab
-from thinc.api import Model
+from thinc.api import Model, Optimizer
+from wasabi import msg
 
-from ..arrays import Doubles, Flags, Floats
+from ..arrays import Doubles, Flags, Floats, find
 from ..errors import InputError, check_choice, check_range
+from ..features.ngrams import NgramModel
+from ..features.vocabulary import HalfHashes
 from ..features.windows import Windows
 from ..features.words import Words
-from ..models.classifier import ClassTables
-from ..models.encoder import settings_of
+from ..models.calibration import fit_temperature
+from ..models.classifier import Adjustments, ClassTables, score_network
+from ..models.encoder import NAME, settings_of
+from ..models.ngrams.texts import LabelledTexts
 from ..nn.classifier import TextTargets
-from ..run import TrainingData
+from ..run import TrainingData, step_of
 from .base import GetExamples
+from .cats import CatsReader, ClassWeights
 from .head import HeadComponent
 from .scorers import Scorer
-
-# The n-gram model is solved in memory, on at most so many of a teacher's words.
-MAX_TAUGHT_WORDS = 4_000_000
-
-ClassWeights = dict[str, float] | str | None
 
 
 class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
@@ -56,6 +59,12 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
         self.class_weights = class_weights
         self._threshold = threshold
         self._added: list[str] = []
+        # The temperature that calibration starts from, once a run has given it data.
+        self._first_temperature: float | None = None
+        # The training data, if the network must not learn from it.
+        self._skewed: list[Example] = []
+        # The hashes of the examples that `_catch_up` has seen.
+        self._caught_up: set[int] = set()
         self._prepare()
 
     @property
@@ -76,7 +85,7 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
         if label in self.labels:
             return 0
         if self.shim.is_built:
-            self._rebuild(self._with_labels(self.tables, [label]), self)
+            self._rebuild(self.tables.with_labels([label]), self)
         else:
             self._added.append(label)
         return 1
@@ -91,9 +100,14 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
         base: str | None = None,
     ) -> None:
         self._start(get_examples, nlp, base, given=labels or self._added)
+        self._outvote_network()
         if positive_label is not None:
             check_choice("positive_label", positive_label, *self.labels)
             self.cfg["positive_label"] = positive_label
+
+    def continue_on(self, data: TrainingData, nlp: Language) -> None:
+        super().continue_on(data, nlp)
+        self._outvote_network()
 
     def set_annotations(self, docs: Sequence[Doc], scores: Doubles | None) -> None:
         if scores is not None:
@@ -107,59 +121,158 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
         self.set_annotations(docs, self.predict(docs))
         return [{} for _ in docs]
 
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        examples = list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        if step_of(examples) is None:
+            self._catch_up(examples)
+        elif self._skewed:
+            examples = []
+        return super().update(examples, drop=drop, sgd=sgd, losses=losses)
+
+    @property
+    def needs_calibration(self) -> bool:
+        """Whether it has exclusive classes, and is being trained."""
+        return not self.multi_label and self._first_temperature is not None
+
+    def calibrate(self, examples: list[Example]) -> None:
+        """Fit the temperature on dev examples that earlier components have read."""
+        hashes = self._hash_examples(examples)
+        if (find(self.tables.corrected, hashes) >= 0).any():
+            # With its mistakes trained on, the dev data has only easy texts left.
+            return
+        gold = self._reader(self.labels).read_gold(examples)
+        adjustments = self.tables.adjustments
+        # No temperature could help with a class that is never predicted.
+        gold[:, adjustments["untrained"]] = 0
+        is_unseen = find(self.tables.examples, hashes) < 0
+        rows = np.flatnonzero(is_unseen & (gold.sum(1) > 0))
+        if len(rows):
+            words = Words([examples[row].predicted for row in rows])
+            logits = self.shim.blueprint.score(self.model, words)
+            guess = self._first_temperature or 1.0
+            adjustments["temperature"] = fit_temperature(logits, gold[rows], guess)
+
     def _tables_for(
         self, data: TrainingData, old: ClassTables | None, **settings: Any
     ) -> ClassTables:
+        # These are slow to import, and a model that only predicts has no use for them.
+        from ..models.ngrams.adapting import adapt_ngrams
+        from ..models.ngrams.fitting import can_refit, fit_ngrams
+
         found = {label for example in data.gold for label in example.reference.cats}
         found.update(
             settings.get("given", ()), data.taught.cat_labels if data.taught else ()
         )
-        labels = [*old.labels] if old else []
-        labels += sorted(found.difference(labels))
-        if not labels:
+        if not (found or old):
             raise self._no_labels_error("cats")
-        examples = data.gold + (
-            data.taught.sample(MAX_TAUGHT_WORDS) if data.taught else []
-        )
-        gold = self._gold(examples, labels)
+        tables = old or self._empty_tables()
+        tables = tables.with_labels(sorted(found.difference(tables.labels)))
+        hashes = self._hash_examples(data.gold)
+        corrected = np.union1d(tables.corrected, self._hash_corrections(tables))
+        reader = self._reader(tables.labels)
+        texts = reader.read_texts(data.gold, find(corrected, hashes) >= 0, data.taught)
         if not self.multi_label and old is None:
-            self._check_classes(labels, gold)
-        weights, head = self._weigh_classes(labels, gold), self.shim.blueprint
-        encoder = self.encoder and settings_of(self.encoder)
-        ngrams = None
-        if head.ngram_share:
-            from ..models.ngrams import fit_ngrams
+            self._check_classes(tables.labels, texts.gold)
+        # A teacher's texts have no hashes, so any of them may be old ones.
+        n_old = len(texts.gold) - int(np.sum(find(tables.examples, hashes) < 0))
+        ngrams, temperature = tables.ngrams, tables.adjustments["temperature"]
+        self._skewed = []
+        if tables.ngram_share and texts.labels:
+            if ngrams is None or can_refit(ngrams, texts, n_old):
+                ngrams, guess = fit_ngrams(texts, self._vectors, tables.ngram_share)
+                temperature = guess or temperature
+            elif not data.taught and self._would_mislead_network(ngrams, texts):
+                self._skewed = data.gold
+            else:
+                ngrams = adapt_ngrams(ngrams, texts)
+        self._first_temperature = temperature
+        untrained = sorted({*tables.adjustments["untrained"]} - {*texts.labels})
+        return replace(
+            tables,
+            class_weights=texts.class_weights,
+            ngrams=ngrams,
+            adjustments=Adjustments(temperature=temperature, untrained=untrained),
+            corrected=corrected,
+        )
 
-            ngrams = fit_ngrams(
-                Words([example.predicted for example in examples]),
-                gold,
-                weights,
-                exclusive=not self.multi_label,
-                use_vectors=bool(encoder and encoder.vectors),
-            )
-        if old is not None:
-            return replace(old, labels=labels, class_weights=weights, ngrams=ngrams)
+    def _empty_tables(self) -> ClassTables:
+        head, encoder = self.shim.blueprint, self.encoder and settings_of(self.encoder)
         return ClassTables(
             width=self._width,
-            labels=labels,
+            labels=[],
             exclusive=not self.multi_label,
-            class_weights=weights,
+            class_weights=np.ones(0, np.float32),
             n_directions=encoder.n_directions if encoder else 1,
             pooling=head.choose_pooling(not encoder or encoder.is_noisy),
             ngram_share=head.ngram_share,
-            ngrams=ngrams,
+            ngrams=None,
+            adjustments=Adjustments(temperature=1.0, untrained=[]),
         )
 
-    def _with_labels(self, tables: ClassTables, new: list[str]) -> ClassTables:
-        """The n-gram model has nothing to say of the new labels."""
-        ngrams = tables.ngrams
-        if ngrams is not None:
-            from ..models.ngrams import add_columns
+    def _hash_corrections(self, tables: ClassTables) -> HalfHashes:
+        """A text of a new label is bound to be wrong, and needs no extra weight."""
+        gold = self._reader(tables.labels).read_gold(self._corrections)
+        is_new = (gold[:, tables.adjustments["untrained"]] > 0).any(1)
+        return self._hash_examples(self._corrections)[~is_new]
 
-            ngrams = add_columns(ngrams, len(tables.labels), len(new))
-        weights = np.append(tables.class_weights, np.ones(len(new), np.float32))
-        labels = [*tables.labels, *new]
-        return replace(tables, labels=labels, class_weights=weights, ngrams=ngrams)
+    @property
+    def _vectors(self) -> Vectors | None:
+        is_used = self.encoder and settings_of(self.encoder).vectors
+        return self.vocab.vectors if is_used and self.vocab.vectors.size else None
+
+    def _would_mislead_network(self, old: NgramModel, texts: LabelledTexts) -> bool:
+        """From mistakes alone it would learn the opposite of what it knows."""
+        lacks_class = texts.exclusive and not {*old["labels"]} <= {*texts.labels}
+        is_skewed = lacks_class or 2 * len(self._corrections) > len(texts.gold)
+        # A shared encoder goes on training, and its heads must follow it.
+        return is_skewed and self.model.layers[0].name == NAME
+
+    def _outvote_network(self) -> None:
+        """Have the n-gram model alone learn the skewed data."""
+        from ..models.ngrams.adapting import adapt_ngrams
+
+        tables, reader = self.tables, self._reader(self.labels)
+        if not self._skewed or tables.ngrams is None:
+            return
+        msg.info(
+            f"Only the n-gram model of '{self.name}' learns from this data, which is "
+            "mostly corrections or lacks some class. To train the network too, add "
+            "the earlier training data."
+        )
+        has_label = ~np.isnan(reader.read_gold(self._skewed)).all(1)
+        examples = [self._skewed[row] for row in np.flatnonzero(has_label)]
+        words = Words([example.predicted for example in examples])
+        logits = score_network(self.model, self.shim.compiled, words)
+        rivals = logits * tables.network_share / tables.ngram_share
+        ngrams = adapt_ngrams(tables.ngrams, reader.read_texts(examples), rivals)
+        self._rebuild(replace(tables, ngrams=ngrams), self)
+
+    def _catch_up(self, examples: list[Example]) -> None:
+        """Teach new texts to an n-gram model that the network could not outvote."""
+        from ..models.ngrams.adapting import adapt_ngrams
+
+        ngrams = self.tables.ngrams
+        if ngrams is None or ngrams["maturity"] == 1 or not examples:
+            return
+        hashes = self._hash_examples(examples)
+        is_new = find(self.tables.examples, hashes) < 0
+        is_new &= [key not in self._caught_up for key in hashes.tolist()]
+        if new := list(compress(examples, is_new)):
+            self._add_true_labels(new)
+            if (texts := self._reader(self.labels).read_texts(new)).labels:
+                ngrams.update(adapt_ngrams(ngrams, texts))
+            self._caught_up.update(hashes.tolist())
+
+    def _reader(self, labels: Sequence[str]) -> CatsReader:
+        return CatsReader(self.name, labels, not self.multi_label, self.class_weights)
 
     def _is_like(self, other: HeadComponent[Any, Any]) -> bool:
         return getattr(other, "multi_label", None) == self.multi_label
@@ -173,6 +286,8 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
     def _targets(self, examples: list[Example], words: Words) -> TextTargets:
         windows = Windows.cut(words.lengths)
         gold = self._gold_for_all(examples)
+        untrained = self.tables.adjustments["untrained"]
+        untrained[:] = [label for label in untrained if not (gold[:, label] > 0).any()]
         if self.shim.blueprint.whole_texts:
             docs, groups = np.unique(windows.docs, return_counts=True)
         else:
@@ -201,33 +316,13 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
         self.cfg["threshold"] = self._threshold
 
     def _gold_for_all(self, examples: list[Example]) -> Floats:
-        """As `_gold`, once any true labels that are new have been added."""
+        self._add_true_labels(examples)
+        return self._reader(self.labels).read_gold(examples)
+
+    def _add_true_labels(self, examples: list[Example]) -> None:
         true = {k for eg in examples for k, value in eg.reference.cats.items() if value}
         if new := sorted(true.difference(self.tables.labels)):
-            self._rebuild(self._with_labels(self.tables, new), self)
-        return self._gold(examples, self.labels)
-
-    def _gold(self, examples: list[Example], labels: Sequence[str]) -> Floats:
-        """(texts, labels), NaN where a label is missing."""
-        gold = np.full((len(examples), len(labels)), np.nan, np.float32)
-        columns = {label: column for column, label in enumerate(labels)}
-        for row, example in enumerate(examples):
-            for label, value in example.reference.cats.items():
-                if label in columns and value is not None:
-                    check_range(f"cats[{label}]", value, 0, 1)
-                    gold[row, columns[label]] = value
-        if self.multi_label:
-            return gold
-        totals = np.nansum(gold, axis=1, keepdims=True)
-        for row in np.flatnonzero(totals > 1.001)[:1]:
-            reference = examples[row].reference
-            true = [label for label, value in reference.cats.items() if value]
-            raise InputError(
-                f"'{self.name}' needs exclusive classes, but {reference.text[:50]!r} "
-                f"has several true labels: {true}. "
-                "Use bilstm_textcat_multilabel (textcat_multilabel.cfg)."
-            )
-        return np.where(totals > 0, np.nan_to_num(gold), np.nan)
+            self._rebuild(self.tables.with_labels(new), self)
 
     def _check_classes(self, labels: list[str], gold: Floats) -> None:
         used = {labels[i] for i in np.flatnonzero((gold > 0).any(0))}
@@ -238,14 +333,3 @@ class BiLSTMTextCategorizer(HeadComponent[ClassTables, Doubles]):
                 "label that is true or false, use bilstm_textcat_multilabel "
                 "(textcat_multilabel.cfg)."
             )
-
-    def _weigh_classes(self, labels: list[str], gold: Floats) -> Floats:
-        if isinstance(self.class_weights, dict):
-            for label in self.class_weights:
-                check_choice("class_weights", label, *labels)
-            return np.array([self.class_weights.get(k, 1) for k in labels], np.float32)
-        if self.class_weights is None:
-            return np.ones(len(labels), np.float32)
-        true, false = (np.nansum(g, axis=0).clip(1) for g in (gold, 1 - gold))
-        balanced: Floats = (false if self.multi_label else true.mean()) / true
-        return np.sqrt(balanced) if self.class_weights == "sqrt" else balanced

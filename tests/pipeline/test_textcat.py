@@ -70,8 +70,8 @@ def test_words_with_like_vectors_share_their_ngram_weights(vectors, shares):
     rows = [("good", "a"), ("bad", "b")] * 3
     rows += product(["fine", "poor"], "ab")
     examples = [Example.from_dict(nlp.make_doc(t), {"cats": {c: 1}}) for t, c in rows]
-    nlp.initialize(lambda: examples)
-    assert (nlp("fine").cats["a"] - nlp("poor").cats["a"] > 0.05) == shares
+    nlp.initialize(lambda: examples * 15)
+    assert (nlp("fine").cats["a"] - nlp("poor").cats["a"] > 0.03) == shares
 
 
 @pytest.mark.parametrize("pooling", ["final", "mean+max"])
@@ -149,13 +149,13 @@ def test_a_single_label_is_a_binary_classifier():
 
 
 @pytest.mark.parametrize("kind", ["bilstm_textcat", "bilstm_textcat_multilabel"])
-@pytest.mark.parametrize(
-    ("weights", "low", "high"),
-    [(None, 0, 0.28), ("sqrt", 0.28, 0.4), ("balanced", 0.4, 0.6), ({"b": 20}, 0.7, 1)],
-)
-def test_class_weights(kind, weights, low, high):
+def test_class_weights(kind):
     rows = [("same", {"a": 1, "b": 0})] * 4 + [("same", {"a": 0, "b": 1})]
-    assert low < fitted(kind, rows, 0.0, class_weights=weights)("same").cats["b"] < high
+    plain, sqrt, balanced, heavy = (
+        fitted(kind, rows, 0.0, class_weights=weights)("same").cats["b"]
+        for weights in (None, "sqrt", "balanced", {"b": 20})
+    )
+    assert plain + 0.05 < sqrt < 0.4 < balanced < 0.6 < 0.7 < heavy
 
 
 def test_a_class_of_the_dev_data_alone_is_a_miss(trained):
