@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -175,10 +176,11 @@ def _configured_corpora(nlp: Language) -> tuple[Corpus | None, Corpus | None]:
     config = nlp.config.interpolate()
 
     def make(role: str) -> Corpus | None:
-        section = dict(dot_to_object(config, config["training"][f"{role}_corpus"]))
-        if section.pop("@readers", None) != NAME:
-            return None
-        return make_corpus(**{**section, "augmenter": None})
+        with suppress(KeyError):
+            section = dot_to_object(config, config["training"][f"{role}_corpus"])
+            if section["@readers"] == NAME:
+                return registry.resolve({role: {**section, "augmenter": None}})[role]
+        return None
 
     return make("train"), make("dev")
 
