@@ -1,5 +1,6 @@
 """A batcher that carries out the plan of a `spacy train` run."""
 
+import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import chain
@@ -58,6 +59,8 @@ class SizedBatcher:
         self._data.on_start()
         on_gpu = get_current_ops().device_type == "gpu"
         self.plan = plan_run(self.size, self._data, on_gpu=on_gpu)
+        if self._data.taught and not on_gpu:
+            _keep_few_kernels()
 
     def _list_epoch(self, examples: Iterable[Example]) -> Iterable[Item]:
         data, plan = self._data, self.plan
@@ -117,6 +120,16 @@ class SizedBatcher:
         finally:
             for example in batch:
                 example.reference.user_data.pop(STEP, None)
+
+
+def _keep_few_kernels() -> None:
+    """torch keeps a CPU kernel for each of the last thousand shapes of batch.
+
+    Scattered among large batches' freed tensors, those hold on to gigabytes. torch
+    reads these variables when it makes its first such kernel.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "8")
 
 
 @registry.batchers("spacy_bilstm.SizedBatcher.v1")
