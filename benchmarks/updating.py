@@ -127,6 +127,9 @@ def corrections(bench: Bench) -> Iterator[list[str]]:
             base = bench.ours("textcat", dataset)
             wrong = np.flatnonzero(~judge(base, dev)[0])[:N_CORRECTIONS]
             fixes = [dev[i] for i in wrong]
+            if wrong[-1] < len(dev) / 2:
+                # There is enough dev data to score the run on other texts.
+                dev = dev[wrong[-1] + 1 :]
             rows = fixes if way == "alone" else rows + fixes
             run = train(bench, f"{dataset.name}-{way.split()[0]}", rows, dev, base)
             n_right = f"{judge(run, fixes)[0].sum()} of {len(fixes)}"

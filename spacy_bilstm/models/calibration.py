@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Doubles, Floats
 
 # How firmly a guess holds against the texts: the precision of its logarithm.
-FIRMNESS = 10.0
+FIRMNESS = 20.0
 # How far the logarithm may move.
 REACH = 3.0
 

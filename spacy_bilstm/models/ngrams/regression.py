@@ -23,6 +23,8 @@ MAX_VECTOR_TEXTS = 50_000
 CERTAIN = 30.0
 # A probability this near to 0 or 1 is not worth a second row.
 NEGLIGIBLE = 0.02
+# Soft labels have less noise than hard ones, and take a penalty so many times weaker.
+SOFT_STRENGTH = 10
 
 
 class _Problem(NamedTuple):
@@ -31,7 +33,7 @@ class _Problem(NamedTuple):
     features: Any
     truth: Flags
     weights: Floats
-    n_texts: int
+    strength: float
 
 
 class WordVectors:
@@ -50,13 +52,12 @@ class WordVectors:
 
     def solve(self, problem: _Problem) -> Floats:
         """As `_solve`."""
-        features, truth, weights, n_texts = problem
+        features, truth, weights, strength = problem
         # Both classes keep their share of the sample, however rare.
         stride = -(-len(truth) // MAX_VECTOR_TEXTS)
         rows = np.hstack([np.flatnonzero(side)[::stride] for side in (truth, ~truth)])
         sums = features[rows][:, self.columns] @ self.vectors
-        strength = VECTOR_STRENGTH * _strength(n_texts / stride)
-        model = LogisticRegression(C=strength, max_iter=1000)
+        model = LogisticRegression(C=VECTOR_STRENGTH * strength * stride, max_iter=1000)
         model.fit(sums, truth[rows], sample_weight=weights[rows])
         solution = np.zeros(features.shape[1] + 1, np.float32)
         solution[self.columns] = self.vectors @ model.coef_[0]
@@ -81,7 +82,9 @@ def solve_regressions(
         shares = np.append(gold[true], 1 - gold[false])
         truth = np.arange(len(rows)) < len(true)
         weights = text_weights[rows] * shares * np.where(truth, true_weight, 1)
-        problem = _Problem(features[rows], truth, weights, round(shares.sum()))
+        softness = np.mean(1 - gold[true] > NEGLIGIBLE)
+        strength = _strength(shares.sum() / SOFT_STRENGTH**softness)
+        problem = _Problem(features[rows], truth, weights, strength)
         solution = _solve(problem, shares)
         if vectors is not None:
             solution += VECTOR_SHARE * (vectors.solve(problem) - solution)
@@ -91,17 +94,15 @@ def solve_regressions(
 
 def _solve(problem: _Problem, shares: Floats) -> Floats:
     """One label's weights, then its bias. `shares` has each row's probability."""
-    features, truth, weights, n_texts = problem
+    features, truth, weights, strength = problem
     present = features.sign().T
     inside, outside = (1 + present @ (shares * side) for side in (truth, ~truth))
     scales = np.sqrt(np.abs(np.log(inside / inside.sum() * outside.sum() / outside)))
-    model = LogisticRegression(
-        C=_strength(n_texts), solver="liblinear", tol=1e-3, random_state=0
-    )
+    model = LogisticRegression(C=strength, solver="liblinear", tol=1e-3, random_state=0)
     model.fit(features.multiply(scales).tocsr(), truth, sample_weight=weights)
     return np.append(model.coef_[0] * scales, model.intercept_)
 
 
 def _strength(n_texts: float) -> float:
     """A fixed penalty on the mean loss suited corpora from 1,400 to 40,000 texts."""
-    return min(max(400_000 / n_texts, 3), 200)
+    return float(min(max(400_000 / n_texts, 3), 200))
