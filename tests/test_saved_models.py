@@ -12,7 +12,9 @@ from spacy.strings import hash_string
 
 from spacy_bilstm.models.shim import shim_of
 from spacy_bilstm.models.storage import FORMAT_VERSION
+from spacy_bilstm.training.reader import make_corpus
 from tests.helpers import (
+    EXAMPLES,
     KINDS,
     ROOT,
     SUFFIXES,
@@ -38,6 +40,8 @@ VARIANTS = {kind: (kind, {}, TINY) for kind in KINDS} | {
         {"decoder": "crf"},
         TINY | {"vectors": "tuned", "lookups": True, "width": 4},
     ),
+    "bilstm_senter": ("bilstm_senter", {}, TINY),
+    "ner_softmax": ("bilstm_ner", {"decoder": "softmax"}, TINY),
     "tagger_beam": (
         "bilstm_tagger",
         {"decoder": "lstm"},
@@ -53,6 +57,21 @@ def test_opens_and_predicts_as_it_did(path):
     expected = json.loads((path / "expected.json").read_text())
     docs = list(spacy.load(path, exclude=["tokenizer"]).pipe(TEXTS))
     assert_same(docs, expected)
+
+
+def test_a_saved_sentence_splitter_still_splits():
+    nlp = spacy.load(FIXTURES / "format-2" / "bilstm_senter", exclude=["tokenizer"])
+    assert [len(s) for s in nlp("The kettle boils. Maria sings.").sents] == [4, 3]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_format_1_model_is_saved_again_whole(kind, tmp_path):
+    path = FIXTURES / "format-1" / kind
+    spacy.load(path, exclude=["tokenizer"]).to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    assert_same(nlp.pipe(TEXTS), json.loads((path / "expected.json").read_text()))
+    unknown = nlp.pipeline[-1][1].unknown_words(nlp.make_doc("The zyxwv"))
+    assert unknown.tolist() == [False, True]
 
 
 def test_a_classifier_saved_with_the_former_default_pooling_fits_the_present_one():
@@ -86,6 +105,8 @@ if __name__ == "__main__":
         nlp = untrained(kind, head=head, encoder=encoder)
         has_vectors = "vectors" in encoder
         examples = examples_for(nlp, SUFFIXES.get(kind, "iob"))
+        if kind == "bilstm_senter":
+            examples = list(make_corpus(EXAMPLES / "train.conllu")(nlp))
         fit(add_vectors(nlp) if has_vectors else nlp, examples, 80)
         if "lookups" in encoder:
             shrink_lookups(nlp)

@@ -207,7 +207,7 @@ def _counted(docs: Iterable[Doc], summary: Summary) -> Iterator[Doc]:
         else:
             summary.n_sentences += int((doc.to_array("SENT_START") == 1).sum())
         for label, value in doc.cats.items():
-            if value:
+            if value and value >= 0.5:
                 summary.labels[label] += 1
         if summary.labels_words:
             summary.labels.update(entity.label_ for entity in doc.ents)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import srsly
+from spacy.attrs import LEMMA
 from spacy.language import Language
 from spacy.lookups import Lookups
 from spacy.pipeline import Pipe
@@ -18,11 +19,15 @@ from ..errors import InputError
 from ..lemmas.ranker import Ranker
 from ..lemmas.rules import Rules
 from ..models.storage import pack, unpack
+from ..run import TrainingData
 from .batches import batch_docs
 from .continuing import load_base
 
 if TYPE_CHECKING:
     from ..lemmas.annotator import Annotator
+
+# The ranker is fitted in memory, on at most so many of a teacher's words.
+MAX_TAUGHT_WORDS = 300_000
 
 
 class BiLSTMLemmatizer(Pipe):
@@ -62,6 +67,9 @@ class BiLSTMLemmatizer(Pipe):
         """Learn the examples' lemmas, on top of what the pipeline `base` learned."""
         examples = list(get_examples()) if get_examples else []
         validate_examples(examples, f"{type(self).__name__}.initialize")
+        taught = TrainingData.of(examples).taught if examples else None
+        if taught and taught.labels(LEMMA):
+            examples = examples + taught.sample(MAX_TAUGHT_WORDS)
         language = str(nlp.lang if nlp else self.vocab.lang)
         ranker, rules = _learned_by(load_base(base, nlp)) if base else (None, None)
         if examples := [e for e in examples if e.reference.has_annotation("LEMMA")]:

@@ -214,3 +214,13 @@ def test_a_sentence_splitter_is_scored_on_documents():
     assert sum(map(len, train(nlp))) > 200
     assert max(len(list(example.reference.sents)) for example in dev(nlp)) > 1
     assert pickle.loads(pickle.dumps(nlp))._spacy_bilstm_run is None
+
+
+def test_lemmas_are_learned_from_a_teacher_that_has_them(write, tmp_path):
+    pairs = [("cats", "cat"), ("dogs", "dog"), ("hens", "hen"), ("owls", "owl")]
+    nlp = spacy.blank("xx")
+    docs = [Doc(nlp.vocab, [word], lemmas=[lemma]) for word, lemma in pairs * 2]
+    DocBin(docs=docs).to_disk(tmp_path / "taught.spacy")
+    settings = CONLLU | BRIEF | {"paths.taught": tmp_path / "taught.spacy"}
+    nlp = spacy_train("treebank", tmp_path, nlp__lang="xx", **settings)
+    assert nlp("pigs")[0].lemma_ == "pig"
