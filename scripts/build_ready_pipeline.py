@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import spacy
-import srsly
 import torch
 from spacy.cli.train import train
 from spacy.language import Language
@@ -59,8 +58,8 @@ def write_package(nlp: Language, package: Path) -> None:
     # The tokenizer and the vocabulary are those of a blank English pipeline.
     for old in (package / "en").glob("bilstm_*"):
         shutil.rmtree(old)
-    nlp.to_disk(package / "en", exclude=["tokenizer", "vocab", "meta.json"])
-    srsly.write_json(package / "meta.json", nlp.meta)
+    nlp.to_disk(package / "en", exclude=["tokenizer", "vocab"])
+    (package / "en" / "meta.json").replace(package / "meta.json")
 
 
 def main() -> None:

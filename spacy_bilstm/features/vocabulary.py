@@ -20,14 +20,17 @@ HalfHashes = NDArray[np.uint32]
 
 @dataclass
 class WordCounts:
-    """For each word as typed, how often it occurs, and in how many different texts."""
+    """For each word as typed: how often it occurs, in how many different texts, and
+    how often `abbreviations.words_before_stops` finds it in a teacher's."""
 
     occurrences: Counter[str] = field(default_factory=Counter)
     texts: Counter[str] = field(default_factory=Counter)
+    before_stops: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: Self) -> None:
         self.occurrences.update(other.occurrences)
         self.texts.update(other.texts)
+        self.before_stops.update(other.before_stops)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The architecture that finds where sentences start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,23 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Hashes
 from ..features import sentences
+from ..features.abbreviations import follow_abbreviations
 from ..features.windows import Windows
 from ..features.words import Words
 from ..nn.senter import Senter
 from .head import HeadTables, make_head, map_blocks
 from .shim import shim_of
 from .storage import SavedTables
+
+# How much an abbreviation lowers the logit of a start after it. One can end a sentence.
+ABBREVIATION_PENALTY = 4.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SenterTables(HeadTables):
+    abbreviations: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
 
 
 @dataclass
@@ -47,13 +56,13 @@ class SenterHead:
     def attributes(self) -> list[int]:
         return [*sentences.ATTRIBUTES, DEP, SENT_START]
 
-    def build(self, tables: HeadTables) -> Senter:
+    def build(self, tables: SenterTables) -> Senter:
         return Senter(width=tables.width)
 
-    def read_tables(self, saved: SavedTables) -> HeadTables:
-        return HeadTables(**saved)
+    def read_tables(self, saved: SavedTables) -> SenterTables:
+        return SenterTables(**saved)
 
-    def compile(self, module: Senter, tables: HeadTables) -> Any:
+    def compile(self, module: Senter, tables: SenterTables) -> Any:
         from ..inference.heads import CompiledLinear
 
         return CompiledLinear(module.output), module.spacing.numpy(force=True).copy()
@@ -73,5 +82,9 @@ class SenterHead:
         layout = sentences.Layout(words)
         logits = scores[:, 0] + spacing[layout.spacing]
         logits[1:] += scores[:-1, 1]
+        known = shim_of(model).tables.abbreviations
+        logits[follow_abbreviations(words.orths, layout.spacing, known)] -= (
+            ABBREVIATION_PENALTY
+        )
         logits[layout.is_forced] = np.inf
         return SentenceStarts(words, layout.settle(logits > 0), logits)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..arrays import Flags, Ints, starts_of
+from ..features.abbreviations import find_abbreviations
 from ..features.sentences import EVENLY_SPACED, Layout
 from ..features.words import MISSING, Words, align_batch, read_attributes
-from ..models.head import HeadTables
-from ..models.senter import SentenceStarts
+from ..models.senter import SentenceStarts, SenterTables
 from ..nn.senter import SentenceTargets
 from ..run import TrainingData
 from .base import GetExamples
@@ -25,7 +26,7 @@ from .head import HeadComponent
 EVENLY_SPACED_SHARE = 0.2
 
 
-class BiLSTMSentenceRecognizer(HeadComponent[HeadTables, SentenceStarts]):
+class BiLSTMSentenceRecognizer(HeadComponent[SenterTables, SentenceStarts]):
     @property
     def labels(self) -> tuple[str, ...]:
         return ()
@@ -72,13 +73,15 @@ class BiLSTMSentenceRecognizer(HeadComponent[HeadTables, SentenceStarts]):
         words.write(docs, [SENT_START], values.astype(np.uint64))
 
     def _tables_for(
-        self, data: TrainingData, old: HeadTables | None, **settings: Any
-    ) -> HeadTables:
+        self, data: TrainingData, old: SenterTables | None, **settings: Any
+    ) -> SenterTables:
         docs = [example.reference for example in data.gold]
         n_starts = np.count_nonzero(read_attributes(docs, [SENT_START]) == 1)
         if old is None and data.taught is None and n_starts <= len(docs):
             raise self._no_labels_error("several sentences in a Doc")
-        return old or HeadTables(width=self._width)
+        tables = old or SenterTables(width=self._width)
+        found = find_abbreviations(data.count_words())
+        return replace(tables, abbreviations=np.union1d(tables.abbreviations, found))
 
     def _targets(self, examples: list[Example], words: Words) -> SentenceTargets:
         layout = Layout(words)

@@ -4,7 +4,7 @@ import random
 import shutil
 import tempfile
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
@@ -26,6 +26,7 @@ from ..arrays import starts_of
 from ..corpus.docs import read_docs
 from ..corpus.files import list_files
 from ..corpus.items import Settings, Summary
+from ..features.abbreviations import words_before_stops
 from ..features.vocabulary import WordCounts
 from ..features.windows import WINDOW
 from ..features.words import PACKED, read_attributes
@@ -37,6 +38,8 @@ TOKEN = np.dtype(
 )
 FIELDS = [*STRING_FIELDS, "POS", "ENT_IOB", "SENT_START", "SPACY"]
 LABEL_FIELDS = FIELDS[1:-1]
+# The key, beside the fields', for the counts of words before full stops.
+STOPS = "stops"
 # A file of these formats can be read without the others in its folder.
 SELF_CONTAINED = {".conllu", ".spacy"}
 # The shares of texts that are put in lower case and in capitals, labels unchanged.
@@ -69,7 +72,7 @@ class TaughtCorpus:
         self.lengths: list[int] = []
         self.summary = Summary()
         self._cats: list[dict[str, float] | None] = []
-        self._counts: dict[str, Counter[str]] = {k: Counter() for k in FIELDS}
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         # A file with no name vanishes even if the process is killed.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -79,7 +82,9 @@ class TaughtCorpus:
         self._starts = starts_of(np.array(self.lengths, np.int64))
         self.n_words = sum(self.lengths)
         # It is never known how many texts share a word: some may be variations of one.
-        self.word_counts = WordCounts(occurrences=self._counts["ORTH"])
+        self.word_counts = WordCounts(
+            occurrences=self._counts["ORTH"], before_stops=self._counts[STOPS]
+        )
         self.cat_labels = sorted({k for cats in self._cats for k in cats or ()})
 
     def __len__(self) -> int:
@@ -193,7 +198,9 @@ def _pack_in_worker(job: tuple[Path, Path, Settings]) -> Shard:
 
 def _pack(nlp: Language, source: Path, target: Path, settings: Settings) -> Shard:
     shard = Shard(target)
-    counts: dict[str, Counter[int]] = {k: Counter() for k in [*STRING_FIELDS, "POS"]}
+    counts: dict[str, Counter[int]] = {
+        k: Counter() for k in [*STRING_FIELDS, "POS", STOPS]
+    }
     strings = nlp.vocab.strings
     with target.open("wb") as file:
         for docs in minibatch(read_docs(source, nlp, settings, shard.summary), 200):
@@ -204,6 +211,13 @@ def _pack(nlp: Language, source: Path, target: Path, settings: Settings) -> Shar
                 tokens[name] = column
                 if name in counts:
                     counts[name].update(column[is_word].tolist())
+            stopped = words_before_stops(
+                tokens["ORTH"],
+                tokens["SPACY"] == 1,
+                tokens["SENT_START"] == 1,
+                np.cumsum([len(doc) for doc in docs if len(doc)], dtype=np.int64),
+            )
+            counts[STOPS].update(stopped.tolist())
             spaces = np.unique(table[~is_word, : len(STRING_FIELDS)])
             shard.whitespace.update(strings[key] for key in spaces.tolist())
             file.write(tokens.tobytes())

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 import spacy
@@ -6,6 +8,12 @@ from spacy.training import Example
 
 from spacy_bilstm.errors import InputError
 from spacy_bilstm.features import sentences
+from spacy_bilstm.features.abbreviations import (
+    find_abbreviations,
+    follow_abbreviations,
+    words_before_stops,
+)
+from spacy_bilstm.features.vocabulary import WordCounts, hash_words
 from spacy_bilstm.features.words import Words
 from spacy_bilstm.training.reader import make_corpus
 from tests.helpers import EXAMPLES, fit, untrained
@@ -67,3 +75,22 @@ def test_single_sentences_are_refused():
     example = Example.from_dict(nlp.make_doc("It boils"), {"sent_starts": [1, 0]})
     with pytest.raises(InputError, match="several sentences"):
         nlp.initialize(lambda: [example] * 3)
+
+
+def test_abbreviations_are_the_words_that_a_stop_mostly_follows_within_a_text():
+    nlp = spacy.blank("en")
+    texts = [
+        "Ask Brig. Lee in Rome. He left Rome today for Oslo.",
+        "Yes. Rome has it.",
+    ] * 3
+    words = Words([*nlp.pipe(texts)], [spacy.attrs.SPACY, spacy.attrs.SENT_START])
+    flags = (words.extra == 1).T
+    stopped = words_before_stops(words.orths, *flags, words.lengths.cumsum())
+    forms = (Counter(words.spell_out(keys.tolist())) for keys in (words.orths, stopped))
+    counts = WordCounts(occurrences=next(forms), before_stops=next(forms))
+    counts.occurrences["Mme."] = 3
+    found = find_abbreviations(counts)
+    assert set(found) == set(hash_words(["Brig", "Mme"]))
+    words = Words([nlp("Brig. Lee saw Rome. Brig . No")], sentences.ATTRIBUTES)
+    spacing = sentences.Layout(words).spacing
+    assert follow_abbreviations(words.orths, spacing, found).tolist() == [2]
