@@ -116,7 +116,8 @@ def main() -> None:
     options = parser.parse_args()
     pipelines = {"ours": spacy.load(options.model)}
     if options.peer:
-        pipelines["en_core_web_sm"] = load_small(options.peer)
+        # Its parts of speech and its sentences are better with the parser.
+        pipelines["en_core_web_sm"] = load_peer(options.peer)
     columns = ["UPOS", "XPOS", "features", "UPOS in lower case", "lemmas"]
     print_table(
         ["", *columns, "sentence starts", "entities"],
