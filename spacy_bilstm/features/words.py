@@ -1,6 +1,7 @@
 """The words of a batch of Docs as flat arrays, with whitespace tokens left out."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,35 +30,48 @@ class Words:
     is_word: a flag for each token
     extra: (tokens, attributes), the further attributes that were asked for
 
-    With `packed`, a Doc that holds several texts counts as those texts.
+    With `packed`, a Doc that holds several texts counts as those texts. Without
+    `with_orths`, those are read only if they turn out to be needed.
     """
 
     def __init__(
-        self, docs: Sequence[Doc], extra: Sequence[int] = (), *, packed: bool = False
+        self,
+        docs: Sequence[Doc],
+        extra: Sequence[int] = (),
+        *,
+        packed: bool = False,
+        with_orths: bool = True,
     ) -> None:
         self.docs = docs
         self.vocab = vocab = docs[0].vocab
         self.strings = vocab.strings
-        attributes = [ORTH, LOWER, IS_SPACE, *extra]
+        attributes = [LOWER, IS_SPACE, *[ORTH] * with_orths, *extra]
         table = read_attributes(docs, attributes)
-        self.has_one_vocab = all(doc.vocab is vocab for doc in docs)
+        self.has_one_vocab = len({doc.vocab for doc in docs}) == 1
         if not (self.has_one_vocab and LOWER in vocab.lex_attr_getters):  # type: ignore[attr-defined]
             self._fill_lexical_columns(table, attributes)
         self.n_tokens: Ints = np.fromiter(map(len, docs), np.int64, len(docs))
-        self.extra: Hashes = table[:, 3:]
-        self.is_word: Flags = table[:, 2] == 0
+        self.extra: Hashes = table[:, 2 + with_orths :]
+        self.is_word: Flags = table[:, 1] == 0
         self.lengths = self.n_tokens
         if packed:
             sizes = [doc.user_data.get(PACKED, [len(doc)]) for doc in docs]
             self.lengths = np.concatenate(sizes)
-        self.spaces: Hashes = table[:0, 0]
-        if np.count_nonzero(table[:, 2]):
-            self.spaces = table[~self.is_word, 0]
-            table = table.compress(self.is_word, axis=0)
-            so_far = np.append(0, self.is_word.cumsum())
-            self.lengths = np.diff(so_far[self.lengths.cumsum()], prepend=0)
-        self.orths: Hashes = table[:, 0]
-        self.lowers: Hashes = table[:, 1]
+        [spaces] = (~self.is_word).nonzero()
+        # Whitespace is the same in lower case.
+        self.spaces: Hashes = table[spaces, 0]
+        kept: Any = slice(None)
+        if len(spaces):
+            kept, so_far = self.is_word, spaces.searchsorted(self.lengths.cumsum())
+            self.lengths = self.lengths - so_far
+            self.lengths[1:] += so_far[:-1]
+        self.lowers: Hashes = table[:, 0][kept]
+        if with_orths:
+            self.orths = table[:, 2][kept]
+
+    @cached_property
+    def orths(self) -> Hashes:
+        return Words(self.docs).orths
 
     def _fill_lexical_columns(self, table: Hashes, attributes: list[int]) -> None:
         """A bare `Vocab()` works out no attributes, and knows no other's strings."""
@@ -68,7 +82,7 @@ class Words:
         self.strings = vocab.strings
 
     def __len__(self) -> int:
-        return len(self.orths)
+        return len(self.lowers)
 
     def split_tokens(self, rows: Any) -> list[Any]:
         """Split an array with a row for each token into one for each Doc."""

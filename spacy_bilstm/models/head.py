@@ -23,6 +23,7 @@ from .encoder import (
     Tok2Vec,
     encode_for_training,
     join_docs,
+    settings_of,
     split_docs,
 )
 from .sharing import EncoderLink, encoder_behind, link_of, set_link
@@ -89,7 +90,11 @@ def migrate_seen(saved: SavedTables) -> SavedTables:
 
 def predict(model: Model[Any, Any], docs: list[Doc], probabilities: bool) -> Any:
     head: Head[Any, Any] = shim_of(model).blueprint
-    return head.predict(model, Words(docs, head.attributes), probabilities)
+    encoder = encoder_behind(model.layers[0])
+    # Reading the tokens is much of the work of a model that has no LSTM.
+    with_orths = encoder is None or settings_of(encoder).n_layers > 0
+    words = Words(docs, head.attributes, with_orths=with_orths)
+    return head.predict(model, words, probabilities)
 
 
 def map_blocks(

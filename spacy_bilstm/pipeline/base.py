@@ -13,7 +13,7 @@ from spacy.training import Example, validate_examples
 from thinc.api import Optimizer
 
 from ..errors import InputError
-from ..models.encoder import NO_PRETRAINING
+from ..models.encoder import NAME, NO_PRETRAINING
 from ..models.shim import ModuleShim, shim_of
 from ..run import Step, TrainingData, follow_step, step_of
 from .batches import batch_docs
@@ -37,7 +37,8 @@ class Component(TrainablePipe):
         return shim_of(self.model)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batch_docs(stream, batch_size):
+        is_alone = self.model.layers[0].name == NAME
+        for docs in batch_docs(stream, batch_size, is_alone=is_alone):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:

@@ -20,8 +20,8 @@ from tests.helpers import EXAMPLES, bilstm, examples_for, fit, untrained
 
 def test_text_gives_a_table_from_the_ready_pipeline():
     lines = bilstm("predict", "--text", "The dogs barked \x1b[2J").splitlines()
-    assert lines[0].split() == ["WORD", "TAG", "POS", "MORPH", "LEMMA"]
-    assert lines[3].split() == ["dogs", "NNS", "NOUN", "Number=Plur", "dog"]
+    assert lines[0].split() == ["WORD", "TAG", "POS", "MORPH", "LEMMA", "ENTITY"]
+    assert lines[3].split() == ["dogs", "NNS", "NOUN", "Number=Plur", "dog", "O"]
     assert "\x1b" not in "".join(lines)
 
 
