@@ -17,7 +17,7 @@ from spacy_bilstm.corpus.docs import read_docs
 from spacy_bilstm.corpus.items import Settings, Summary
 
 from . import corpora
-from .runs import SPACY_AT_ITS_FASTEST, Bench, print_table
+from .runs import BRIEF, SPACY_AT_ITS_FASTEST, Bench, print_table
 
 SMALL = 20
 
@@ -46,7 +46,7 @@ def rows(bench: Bench) -> Iterator[list[str]]:
         for split in ("dev", "test", "train")
     )
     ours = bench.ours("tagger", corpora.EWT).model
-    peer = bench.peer("tagger", corpora.EWT).model
+    peer = bench.peer("tagger", corpora.EWT, steps=BRIEF).model
     output = bench.work / "output"
     output.mkdir(exist_ok=True)
     docbin = output / "docs.spacy"

@@ -38,6 +38,8 @@ QUICKER_MULTILABEL = {
     "batcher.size.stop": "3000",
     "score_weights.cats_macro_f": "1.0",
 }
+# Steps for a peer that is only timed: its speed does not depend on its training.
+BRIEF = 20
 LOG_ROW = re.compile(r"\s*\d+\s+\d+\s+[\d.]+\s")
 
 

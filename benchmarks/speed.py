@@ -19,11 +19,9 @@ from spacy.util import minibatch
 
 from . import corpora
 from .commands import seconds
-from .runs import Bench, Run, load_peer, print_table
+from .runs import BRIEF, Bench, Run, load_peer, print_table
 from .timing import Texts, words_a_second
 
-# A network's speed does not depend on how well it is trained.
-BRIEF = 20
 TREEBANK_PEER = "senter+tagger+morphologizer+trainable_lemmatizer"
 DEV_UPOS = 94.3
 LOAD = (
