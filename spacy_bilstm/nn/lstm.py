@@ -1,6 +1,6 @@
 """A stack of one- or two-way LSTM layers."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
@@ -47,13 +47,6 @@ class StackedLSTM(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor, dropout: float = 0.0) -> Tensor:
         """(items, input_width) to (items, width)."""
-        # Beside the noise of dropout, that of rounding to bfloat16 does no harm.
-        if dropout and x.is_cpu and _has_bfloat16():
-            with torch.autocast("cpu", torch.bfloat16):
-                return self._run(x, lengths, dropout).float()
-        return self._run(x, lengths, dropout)
-
-    def _run(self, x: Tensor, lengths: Tensor, dropout: float) -> Tensor:
         padding = Padding(lengths, x.device)
         for depth, layer in enumerate(self.directions()):
             inputs = drop(x, dropout * self.layer_dropout)
@@ -68,12 +61,6 @@ class StackedLSTM(nn.Module):
                 states = states + (x if depth else self.skip(inputs))
             x = states
         return x
-
-
-@cache
-def _has_bfloat16() -> bool:
-    """Whether the processor multiplies bfloat16 itself; emulating it is slow."""
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
 def _run_with_dropped_weights(lstm: nn.LSTM, rate: float, x: Tensor) -> Any:

@@ -49,8 +49,8 @@ def drop(x: Tensor, rate: float) -> Tensor:
         return x
     noise = torch.empty(-(-x.numel() // 4), dtype=torch.int64, device=x.device)
     draws = noise.random_(-(2**63), None).view(torch.int16)[: x.numel()].view(x.shape)
-    keep = draws.float().ge_(rate * 2**16 - 2**15)
-    return x * keep.div_(1 - rate).to(x.dtype)
+    keep = draws.to(x.dtype).ge_(rate * 2**16 - 2**15)
+    return x * keep.div_(1 - rate)
 
 
 class Padding:
