@@ -26,9 +26,9 @@ def assign_parts(
     strata = defaultdict(list)
     for text, true in labels.items():
         strata[min(true, key=counts.__getitem__, default="")].append(text)
-    chance, parts = random.Random(seed), {}
+    generator, parts = random.Random(seed), {}
     for members in strata.values():
-        chance.shuffle(members)
+        generator.shuffle(members)
         # A class too small for all three parts is only trained on.
         for part, share in [("dev", dev_share), ("test", test_share)]:
             size = max(round(share * len(members)), 1) if len(members) >= 3 else 0

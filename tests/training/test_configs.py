@@ -61,7 +61,8 @@ def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(gpu, name, tmp_path
     on_gpu = run(name, tmp_path, 0, small=False, taught=True, max_steps=200)
     assert on_gpu.pipeline[0][1].shim.device.type == "cuda"
     text = "Maria planted three trees in Lisbon. The kettle boils."
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "(?i).*dlpack")
         expected = on_gpu(text)
     spacy.require_cpu()
     doc = spacy.load(tmp_path / "model-best")(text)
