@@ -26,6 +26,13 @@ from .holdout import hold_out
 NAME = "spacy_bilstm.Corpus.v1"
 # Where a run is scored on its own training data, it is on at most so many examples.
 MAX_SCORED = 1000
+SCORES = {
+    "TAG": ["tag_acc"],
+    "POS": ["pos_acc"],
+    "MORPH": ["morph_acc"],
+    "LEMMA": ["lemma_acc"],
+    "ENT_IOB": ["ents_f", "ents_p", "ents_r"],
+}
 
 Augmenter = Callable[[Language, Example], Iterable[Example]]
 
@@ -116,6 +123,7 @@ class _Run:
         self.dev: list[RunExample] = []
         if dev is not None:
             self._read_dev(nlp, _inherit_settings(dev, train), docs, held_out)
+            _drop_unscorable(nlp, self.dev)
         for warning in check_data(nlp, self.data.gold, self.data.dev):
             msg.warn(warning)
         if train.taught is not None:
@@ -189,6 +197,14 @@ def _inherit_settings(dev: Corpus, train: Corpus) -> Corpus:
     """The dev file is read like the training file, but for its own settings."""
     own = {k: v for k, v in vars(dev.settings).items() if v is not None}
     return replace(dev, settings=replace(train.settings, **own))
+
+
+def _drop_unscorable(nlp: Language, dev: list[RunExample]) -> None:
+    """A field that the dev data lacks would count as 0 in the run's score."""
+    weights = nlp.config["training"]["score_weights"]
+    for attribute, names in SCORES.items():
+        if not any(example.reference.has_annotation(attribute) for example in dev):
+            weights.update({name: None for name in names if name in weights})
 
 
 def _stamp(train: Corpus, dev: Corpus | None) -> Any:

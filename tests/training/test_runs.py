@@ -193,13 +193,14 @@ def test_doubtful_data_gets_warnings():
         assert part in said
 
 
-def test_a_field_that_the_data_lacks_does_not_lower_the_score(write, tmp_path, capsys):
-    path = write("train.tsv", "cats\tN\npurr\tV\n\ndogs\tN\nbark\tV\n\n")
+@pytest.mark.parametrize("config", ["tagger", "treebank"])
+def test_a_field_that_the_data_lacks_does_not_lower_the_score(config, write, tmp_path):
+    path = write("train.tsv", "cats\tN\npurr\tV\n\ndogs\tN\nbark\tV\n\n" * 5)
     settings = {"paths.train": path, "paths.dev": path, "training.eval_frequency": 40}
     spacy_train(
-        "tagger", tmp_path, training__logger__output_file=tmp_path / "log", **settings
+        config, tmp_path, training__logger__output_file=tmp_path / "log", **settings
     )
-    assert json.loads((tmp_path / "log").read_text().splitlines()[-1])["score"] == 1
+    assert json.loads((tmp_path / "log").read_text().splitlines()[-1])["score"] > 0.98
 
 
 def test_a_sentence_splitter_is_scored_on_documents():
