@@ -20,6 +20,9 @@ from .features.words import Words, read_attributes
 
 # The key of a batch's Step, in the `user_data` of its gold Docs.
 STEP = "spacy_bilstm.step"
+# Beside a teacher's labels, the gold data counts for about this share, but at most
+# so many times over.
+GOLD_SHARE, MAX_GOLD_COPIES = 0.06, 6
 
 
 class Taught(Protocol):

@@ -12,13 +12,11 @@ from ..arrays import Flags, Floats, Hashes, Ints
 from ..errors import InputError, check_choice, check_range
 from ..features.words import Words
 from ..models.ngrams.texts import LabelledTexts
-from ..run import Taught
+from ..run import GOLD_SHARE, MAX_GOLD_COPIES, Taught
 
 # The n-gram model is solved in memory, on at most so many of a teacher's words.
 MAX_TAUGHT_WORDS = 4_000_000
 TAUGHT_BATCH = 2000
-# Beside a teacher's texts, gold ones weigh about this share of them, within a limit.
-GOLD_SHARE, MAX_GOLD_WEIGHT = 0.06, 6
 
 ClassWeights = dict[str, float] | str | None
 
@@ -73,7 +71,7 @@ class CatsReader:
         n_gold, n_taught = len(corrected), len(gold) - len(corrected)
         importance = np.ones(len(gold), np.float32)
         importance[:n_gold] = np.clip(
-            GOLD_SHARE * n_taught / max(n_gold, 1), 1, MAX_GOLD_WEIGHT
+            GOLD_SHARE * n_taught / max(n_gold, 1), 1, MAX_GOLD_COPIES
         )
         return LabelledTexts(
             lowers=lowers,

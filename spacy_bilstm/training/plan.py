@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..run import TrainingData
+from ..run import GOLD_SHARE, MAX_GOLD_COPIES, TrainingData
 
 # A small corpus gets smaller batches, so that an epoch still has this many.
 MIN_BATCHES = 25
@@ -12,8 +12,8 @@ MIN_BATCH_SHARE = 0.25
 # On a GPU a step costs about the same at any size, so batches grow up to so many
 # times, as long as the run keeps enough steps, and up to so many words.
 GPU_GROWTH, GPU_MIN_STEPS, GPU_MAX_WORDS = 8, 600, 12_800
-# A teacher's labels are read so many times, with about this share of gold words.
-TAUGHT_PASSES, GOLD_SHARE, MAX_GOLD_COPIES = 2.5, 0.06, 6
+# A teacher's labels are read so many times.
+TAUGHT_PASSES = 2.5
 # The configs' dropout suits up to so many words. It falls by this power of any more.
 DROPOUT_WORDS, DROPOUT_POWER = 200_000, 0.27
 # Going on from trained weights takes these shares of the words, the rate and the
