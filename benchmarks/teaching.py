@@ -1,27 +1,26 @@
 """What teaching adds to a few labels, with default settings, on the test splits.
 
 The stages can run on different machines. `prepare` writes each row's input files to
-a folder under --runs; `teach` needs only those, and adds taught.spacy and teach.log;
-`train` trains the students and prints their scores.
+a folder under --runs; `teach` needs only those, and adds `taught` and teach.log;
+`train` trains the students and prints their scores. An interrupted `teach` goes on
+from its kept teacher and its last shard, so delete --runs before timing it.
 """
 
 import argparse
 import csv
-import io
 import random
 import re
 import shutil
-import tempfile
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 import spacy
 from spacy.tokens import DocBin
 
-from spacy_bilstm.cli import app
 from spacy_bilstm.teaching.fields import unlabelled_copy
 from spacy_bilstm.teaching.fingerprints import of_files
 
@@ -29,6 +28,8 @@ from .corpora import FRENCH, REVIEWS, SUBJECTIVITY, TWEETS, WNUT, Dataset
 from .runs import Bench, percent, print_table
 
 TWEET_LABELS, FRENCH_SENTENCES = 1000, 200
+# The first run fits the teacher and labels this many, and a second labels the rest.
+TIMED_TWEETS = 10_000
 
 
 def prepare_tweets(data: Path, folder: Path) -> None:
@@ -36,7 +37,9 @@ def prepare_tweets(data: Path, folder: Path) -> None:
     random.Random(0).shuffle(rows)
     _write_csv(folder / "train.csv", rows[:TWEET_LABELS])
     others = rows[TWEET_LABELS:] + _read_csv(TWEETS.path(data, "extra"))
-    _write_csv(folder / "unlabelled.csv", [["text"], *([row[5]] for row in others)])
+    texts = [[row[5]] for row in others]
+    _write_csv(folder / "unlabelled-1.csv", [["text"], *texts[:TIMED_TWEETS]])
+    _write_csv(folder / "unlabelled-2.csv", [["text"], *texts[TIMED_TWEETS:]])
 
 
 def prepare_subjectivity(data: Path, folder: Path) -> None:
@@ -89,11 +92,9 @@ def prepare(row: Row, data: Path, runs: Path) -> None:
 
 def teach(row: Row, runs: Path, teacher: str | None, gpu_id: int) -> None:
     dataset, folder = row.dataset, runs / row.dataset.name
-    [unlabelled] = folder.glob("unlabelled.*")
     options = {
         "--train": dataset.path(runs, "train"),
         "--dev": dataset.path(runs, "dev"),
-        "--output": folder / "taught.spacy",
         "--lang": dataset.lang,
         "--teacher": teacher,
         "--gpu-id": gpu_id,
@@ -102,22 +103,23 @@ def teach(row: Row, runs: Path, teacher: str | None, gpu_id: int) -> None:
         "--unlabelled-text-column": dataset.text_column and "text",
     }
     given = [f"{name}={value}" for name, value in options.items() if value is not None]
-    start, printed = time.perf_counter(), io.StringIO()
-    # A kept teacher is large, and would spoil the next timing.
-    with tempfile.TemporaryDirectory() as cache, redirect_stdout(printed):
-        command = ["teach", str(unlabelled), *given, f"--cache={cache}"]
-        failed = app(command, standalone_mode=False)
-    log = f"{printed.getvalue()}Took {time.perf_counter() - start:.0f} s\n"
-    (folder / "teach.log").write_text(log, "utf-8")
-    print(log, flush=True)
-    if failed:
-        raise SystemExit(failed)
+    for unlabelled in sorted(folder.glob("unlabelled*")):
+        output = folder / "taught" / unlabelled.stem
+        command = ["bilstm", "teach", str(unlabelled), *given, f"--output={output}"]
+        with (folder / "teach.log").open("a", encoding="utf-8") as log:
+            start = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-m", "spacy", *command], stdout=log, check=True
+            )
+            print(f"Took {time.perf_counter() - start:.0f} s", file=log)
+    print((folder / "teach.log").read_text("utf-8"), flush=True)
 
 
 def train(row: Row, bench: Bench, *, gold_only: bool) -> Iterable[list[str]]:
-    taught = bench.data / row.dataset.name / "taught.spacy"
+    taught = bench.data / row.dataset.name / "taught"
+    shards = sorted(taught.glob("*/*.spacy"))
     # Finished runs are reused by name, so the name changes with the labels.
-    variants = {f"taught-{of_files([taught])}": ["--paths.taught", str(taught)]}
+    variants = {f"taught-{of_files(shards)}": ["--paths.taught", str(taught)]}
     if gold_only:
         variants["gold"] = []
     for name, overrides in variants.items():

@@ -20,7 +20,7 @@ from .teachers import PipelineTeacher, Teacher
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 # Raise this when teachers are fitted in another way, so that kept ones are not reused.
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 
 
 @dataclass(frozen=True)

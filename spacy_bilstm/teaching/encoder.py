@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
 from ..errors import InputError, import_extra
 
@@ -43,6 +44,16 @@ def window_size(model: Any, tokenizer: Any) -> int:
     positions = getattr(model.config, "max_position_embeddings", 0) - 2
     limits = (MAX_WINDOW, tokenizer.model_max_length, positions)
     return int(min(limit for limit in limits if limit > 0))
+
+
+def split_layers(model: Any) -> tuple[nn.Module, nn.Module]:
+    """The lower and the upper half. If layers share weights, all count as upper."""
+    depth = model.config.num_hidden_layers
+    lists = [m for m in model.modules() if isinstance(m, nn.ModuleList)]
+    stacks = [layers for layers in lists if len(layers) == depth]
+    lower = nn.ModuleList(layers[: depth // 2] for layers in stacks)
+    upper = nn.ModuleList(layers[depth // 2 :] for layers in stacks)
+    return lower, upper or model
 
 
 def _explain(name: str, error: Exception) -> str:

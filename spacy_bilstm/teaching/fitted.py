@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from pickle import UnpicklingError
@@ -13,14 +13,22 @@ import spacy
 import torch
 from spacy.tokens import Doc
 
+from ..arrays import Floats
 from ..errors import InputError
 from .encoder import load_encoder, window_size
+from .hardware import gains_from_int16
 from .network import Network
-from .pieces import Cutter, Pieces, batch_by_length
+from .pieces import Cutter, Pieces, Window, batch_by_length
+from .rounding import map_on_cores, round_layers
 from .task import Task
 
 TASK_FILE, HEADS_FILE = "teacher.json", "heads.pt"
 LABELLING_BATCH = {"cpu": 2048, "cuda": 32_768}
+# Small enough for its states to stay in a core's cache.
+INT16_BATCH = 256
+
+# A batch, and its logits for each field.
+Prediction = tuple[list[Window], dict[str, Floats]]
 
 
 class FittedTeacher:
@@ -41,12 +49,14 @@ class FittedTeacher:
     def exclusive(self) -> bool:
         return self.task.exclusive
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.classes_and_types
+
     def split(self, docs: list[Doc]) -> list[Pieces]:
         return self.cutter.split(docs, by_word=bool(self.task.word_fields))
 
-    @torch.no_grad()
     def label(self, docs: list[Doc], advance: Callable[[float], object]) -> list[Doc]:
-        self.network.eval()
         texts = self.split(docs)
         windows = [
             window
@@ -61,12 +71,9 @@ class FittedTeacher:
             for text in texts
         ]
         n_pieces = sum(len(window.ids) for window in windows)
-        for batch in batch_by_length(
-            windows, LABELLING_BATCH[self.network.device.type]
-        ):
+        for batch, outputs in self.predict(windows):
             ends = np.cumsum([len(window.positions) for window in batch])
-            for field, output in self.network(batch).items():
-                rows = output.cpu().numpy()
+            for field, rows in outputs.items():
                 for number, window in enumerate(batch):
                     if field == "cats":
                         logits[window.text][field] += rows[number]
@@ -77,6 +84,19 @@ class FittedTeacher:
         for doc, scores in zip(docs, logits, strict=True):
             self.task.annotate(doc, scores)
         return docs
+
+    def predict(self, windows: list[Window]) -> Iterator[Prediction]:
+        network = self.network.eval()
+
+        @torch.no_grad()
+        def predict(batch: list[Window]) -> Prediction:
+            return batch, {k: v.cpu().numpy() for k, v in network(batch).items()}
+
+        if gains_from_int16(network.device):
+            round_layers(network.encoder)
+            return map_on_cores(predict, batch_by_length(windows, INT16_BATCH))
+        size = LABELLING_BATCH[network.device.type]
+        return map(predict, batch_by_length(windows, size))
 
     def save(self, folder: Path) -> None:
         """The folder appears whole or not at all."""

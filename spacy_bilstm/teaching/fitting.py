@@ -9,6 +9,7 @@ import torch
 from spacy.tokens import Doc
 
 from ..errors import import_extra
+from .encoder import split_layers
 from .fitted import FittedTeacher
 from .hardware import check_memory
 from .network import Network
@@ -16,13 +17,13 @@ from .pieces import Cutter, Pieces, Window, batch_by_length
 from .progress import progress_bar
 from .task import sentence_starts, words_of
 
-# A corpus of this many pieces is read once, and one a quarter the size twice.
-ONE_EPOCH_PIECES = 4_500_000
-MIN_EPOCHS, MAX_EPOCHS = 2, 30
+# A corpus is read again and again, until this many pieces have been read.
+PIECES_TO_READ = 250_000
+MIN_EPOCHS, MAX_EPOCHS = 2, 20
 # Batches are sized to give about this many steps.
 STEPS = 600
 MIN_BATCH, MAX_BATCH = 256, 2048
-CLASS_RATE, WORD_RATE, HEAD_RATE = 3e-5, 6e-5, 1e-3
+CLASS_RATE, WORD_RATE, HEAD_RATE = 5e-5, 1e-4, 1e-3
 WARMUP_SHARE = 0.1
 # How many sentences are read together, so that both short and long texts are familiar.
 RUN_LENGTHS = [1, 1, 1, 2, 3, 5, 8]
@@ -32,7 +33,10 @@ def fit(teacher: FittedTeacher, docs: list[Doc], epochs: int | None, seed: int) 
     network = teacher.network
     gold = [teacher.task.encode(doc) for doc in docs]
     batches = plan_batches(teacher, docs, epochs, random.Random(seed))
-    # The table of pieces is most of a multilingual encoder, and gains little.
+    # Fitting the lower layers too would take far more time and memory.
+    lower, upper = split_layers(network.encoder)
+    network.encoder.requires_grad_(False)
+    upper.requires_grad_(True)
     network.encoder.get_input_embeddings().requires_grad_(False)
     if network.device.type == "cpu":
         check_memory(_memory_needed(network, batches))
@@ -54,6 +58,7 @@ def fit(teacher: FittedTeacher, docs: list[Doc], epochs: int | None, seed: int) 
     )
     # Not transformers' Trainer, which can't be told which GPU to use.
     network.train()
+    lower.eval()
     with progress_bar("Fitting", len(batches)) as bar:
         for batch in batches:
             (network.loss(batch, gold) / divisor).backward()
@@ -71,7 +76,7 @@ def plan_batches(
     texts = teacher.split(docs)
     n_pieces = sum(len(text.ids) + 2 for text in texts)
     if epochs is None:
-        epochs = round(math.sqrt(ONE_EPOCH_PIECES / n_pieces))
+        epochs = math.ceil(PIECES_TO_READ / n_pieces)
         epochs = min(max(epochs, MIN_EPOCHS), MAX_EPOCHS)
     size = min(max(epochs * n_pieces // STEPS, MIN_BATCH), MAX_BATCH)
     # Classes belong to a whole text, so its sentences stay together.

@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 
 from ..errors import InputError
+from ..inference.kernels.tile import ADDS_PAIRS
 
 MEMORY_ADVICE = "Free some memory, or choose a smaller --teacher."
 
@@ -26,8 +28,14 @@ def has_bfloat16(device: torch.device) -> bool:
     """Where it has to be emulated, it is much slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    features = torch.cpu.get_capabilities()
-    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    # Only the latest versions of torch have a public way to ask this.
+    features = get_host_cpu_features()
+    return any(features.get(name) for name in ("avx512bf16", "amx-bf16"))
+
+
+def gains_from_int16(device: torch.device) -> bool:
+    """x86 multiplies int16 at twice the rate of float32, but bfloat16 is no slower."""
+    return device.type == "cpu" and ADDS_PAIRS and not has_bfloat16(device)
 
 
 def check_memory(n_bytes: int) -> None:

@@ -49,6 +49,10 @@ class Task:
         return [field for field in self.labels if field != "cats"]
 
     @property
+    def classes_and_types(self) -> tuple[str, ...]:
+        return (*self.labels.get("cats", ()), *self.labels.get("ents", ()))
+
+    @property
     def n_outputs(self) -> dict[str, int]:
         return {
             field: 1 + 4 * len(labels) if field == "ents" else len(labels)

@@ -6,7 +6,7 @@ import re
 import pytest
 import spacy
 
-from spacy_bilstm.teaching import hardware, network
+from spacy_bilstm.teaching import fitted, hardware, network
 from tests.helpers import EXAMPLES, annotations, bilstm
 from tests.teaching.conftest import Result
 
@@ -39,6 +39,7 @@ def test_classes(teach):
 
 
 def test_bfloat16_learns_too(teach, monkeypatch):
+    monkeypatch.setattr(fitted, "gains_from_int16", lambda device: False)
     monkeypatch.setattr(network, "has_bfloat16", lambda device: True)
     check_classes(teach)
 
@@ -52,10 +53,10 @@ def test_on_a_gpu(teach, gpu):
 
 @pytest.mark.parametrize(
     ("features", "expected"),
-    [({"avx2": True, "avx512_f": True}, False), ({"avx512_bf16": True}, True)],
+    [({"avx2": True, "avx512f": True}, False), ({"avx512bf16": True}, True)],
 )
 def test_bfloat16_only_where_the_processor_has_it(monkeypatch, features, expected):
-    monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda: features)
+    monkeypatch.setattr(hardware, "get_host_cpu_features", lambda: features)
     assert hardware.has_bfloat16(hardware.choose_device(-1)) == expected
 
 
