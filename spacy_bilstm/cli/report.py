@@ -48,7 +48,7 @@ def report(
     from ..analysis.sections import evaluate
     from ..corpus.docs import read_docs
     from ..corpus.items import Settings, Summary
-    from ..pipeline.outputs import outputs_of
+    from ..pipeline.outputs import labels_of, outputs_of
     from ..prediction.job import load_model
 
     settings = Settings(
@@ -65,7 +65,7 @@ def report(
     nlp = load_model(model)
     check_output(output, filter(None, [data, train, nlp.path]))
     is_multilabel = any(each.threshold is not None for each in outputs_of(nlp))
-    settings = replace(settings, multilabel=is_multilabel)
+    settings = replace(settings, multilabel=is_multilabel, known_labels=labels_of(nlp))
 
     def read(path: Path) -> Sample:
         summary = Summary()

@@ -37,6 +37,8 @@ class Settings:
     labelled: bool = True
     # Whether the pipeline takes several labels a text, where that is known.
     multilabel: bool = False
+    # The training data's or the model's labels, whose spellings this file's follow.
+    known_labels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice(option("format"), self.format, *FORMATS, None)

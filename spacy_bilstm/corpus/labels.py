@@ -41,14 +41,14 @@ def settle_names(
 ) -> dict[str, str]:
     """Each label's name. `Spam` and `spam`, or `1` and `1.0`, get the same one."""
     names = {label: label for label in counts} | name_numbers(counts, settings)
-    given = set(parts_of(settings.label_names or "", ","))
+    given = {*parts_of(settings.label_names or "", ","), *settings.known_labels}
     spellings = defaultdict(list)
     for label in given.union(names.values()):
         number = WHOLE_NUMBER.fullmatch(label)
         spellings[number[1] if number else fold(label)].append(label)
     for key, alike in spellings.items():
         best = max(alike, key=lambda x: (x in given, counts[x], x == key, -len(x), x))
-        if WHOLE_NUMBER.fullmatch(key):
+        if WHOLE_NUMBER.fullmatch(key) and best not in given:
             best = min(alike, key=len)
         for label in sorted(set(alike) - given - {best}):
             names[label] = best

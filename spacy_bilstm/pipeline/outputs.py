@@ -50,6 +50,12 @@ def outputs_of(nlp: Language) -> list[Output]:
     return outputs
 
 
+def labels_of(nlp: Language) -> tuple[str, ...]:
+    """The classes and the entity types."""
+    names = [x.component for x in outputs_of(nlp) if x.name in ("cats", "ents")]
+    return tuple(label for name in names for label in nlp.pipe_labels.get(name, ()))
+
+
 def annotate_with_confidence(nlp: Language, docs: list[Doc]) -> list[dict[str, Floats]]:
     """Annotate in place. Give each Doc a probability a token, by the output's name.
 

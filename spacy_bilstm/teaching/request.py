@@ -77,9 +77,8 @@ class Request:
         docs = read_gold(train, nlp, self.settings)
         task = Task.of(docs, multilabel=self.settings.multilabel)
         fields = self._choose_fields(list(task.labels))
-        dev = self._read_dev(
-            nlp, multilabel="cats" in task.labels and not task.exclusive
-        )
+        multilabel = "cats" in task.labels and not task.exclusive
+        dev = self._read_dev(nlp, task.classes_and_types, multilabel=multilabel)
         if not dev:
             # `spacy train` holds out the same Docs, so the two scores can be compared.
             docs, dev = hold_out(docs)
@@ -98,7 +97,7 @@ class Request:
         teacher, fingerprint = load_teacher(name, self.gpu_id)
         fields = self._choose_fields(teacher.fields)
         multilabel = "cats" in teacher.fields and not teacher.exclusive
-        dev = self._read_dev(teacher.nlp, multilabel=multilabel)
+        dev = self._read_dev(teacher.nlp, teacher.labels, multilabel=multilabel)
         texts = self._read_texts(dev, teacher.nlp.lang)
         output = self._open_output(fingerprint, fields, texts)
         self._print_score(teacher, dev, fields)
@@ -111,8 +110,10 @@ class Request:
             )
         return [field for field in available if field in (self.only or available)]
 
-    def _read_dev(self, nlp: Language, *, multilabel: bool) -> list[Doc]:
-        settings = replace(self.settings, multilabel=multilabel)
+    def _read_dev(
+        self, nlp: Language, labels: tuple[str, ...], *, multilabel: bool
+    ) -> list[Doc]:
+        settings = replace(self.settings, multilabel=multilabel, known_labels=labels)
         return read_gold(self.dev, nlp, settings) if self.dev else []
 
     def _read_texts(self, dev: list[Doc], lang: str | None) -> Texts:

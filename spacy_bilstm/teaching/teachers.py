@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..pipeline.outputs import outputs_of
+from ..pipeline.outputs import labels_of, outputs_of
 from ..pipeline.scorers import chosen_labels
 from .fields import FIELDS
 
@@ -26,6 +26,10 @@ class Teacher(Protocol):
     def exclusive(self) -> bool:
         """Whether it gives each text exactly one class."""
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Its classes and entity types."""
+
     def label(self, docs: list[Doc], advance: Callable[[float], object]) -> list[Doc]:
         """`advance` is told each further share of the work that is done."""
 
@@ -33,6 +37,7 @@ class Teacher(Protocol):
 class PipelineTeacher:
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
+        self.labels = labels_of(nlp)
         outputs = outputs_of(nlp)
         self.classifiers = [output for output in outputs if output.name == "cats"]
         self.exclusive = [output.threshold for output in self.classifiers] == [None]

@@ -121,13 +121,14 @@ class _Run:
         self.data = TrainingData(list(self.train))
         self.data.on_start = partial(_continue_sourced, nlp, self.data)
         self.dev: list[RunExample] = []
+        settings = replace(train.settings_for(nlp), known_labels=tuple(summary.labels))
         if dev is not None:
-            self._read_dev(nlp, _inherit_settings(dev, train), docs, held_out)
+            self._read_dev(nlp, _inherit_settings(dev, settings), docs, held_out)
             _drop_unscorable(nlp, self.dev)
         for warning in check_data(nlp, self.data.gold, self.data.dev):
             msg.warn(warning)
         if train.taught is not None:
-            self._read_taught(nlp, train.taught, train.settings_for(nlp))
+            self._read_taught(nlp, train.taught, settings)
 
     @classmethod
     def of(cls, nlp: Language) -> "_Run | None":
@@ -193,10 +194,10 @@ def _configured_corpora(nlp: Language) -> tuple[Corpus | None, Corpus | None]:
     return make("train"), make("dev")
 
 
-def _inherit_settings(dev: Corpus, train: Corpus) -> Corpus:
+def _inherit_settings(dev: Corpus, train: Settings) -> Corpus:
     """The dev file is read like the training file, but for its own settings."""
-    own = {k: v for k, v in vars(dev.settings).items() if v is not None}
-    return replace(dev, settings=replace(train.settings, **own))
+    own = {k: v for k, v in vars(dev.settings).items() if v not in (None, ())}
+    return replace(dev, settings=replace(train, **own))
 
 
 def _drop_unscorable(nlp: Language, dev: list[RunExample]) -> None:

@@ -167,7 +167,7 @@ def _pack_all(
     parts = list_files(path)
     if all(SELF_CONTAINED.intersection(part.suffixes) for part in parts):
         # What was said of the gold file's columns and format is not about these.
-        settings = Settings()
+        settings = Settings(known_labels=settings.known_labels)
     else:
         parts = [path]
     jobs = [(part, folder / str(i), settings) for i, part in enumerate(parts)]

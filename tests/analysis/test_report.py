@@ -65,6 +65,21 @@ def test_the_main_scores_are_printed(saved, tmp_path):
     assert "Classes  accuracy 100.00 on 40" in printed
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "label"),
+    [("bilstm_textcat", "train.csv", ",positive"), ("bilstm_ner", "train.iob", "-PER")],
+)
+def test_labels_take_the_models_spelling(saved, write, tmp_path, kind, name, label):
+    text = (EXAMPLES / name).read_text()
+    assert label in text
+    scores = [
+        bilstm("report", saved(kind), write(name, x), "-o", tmp_path / "a.html")
+        for x in (text, text.replace(label, label.swapcase()))
+    ]
+    assert scores[0].splitlines()[-2] == scores[1].splitlines()[-2]
+    assert "read as the label" in scores[1]
+
+
 @Language.factory("scripted_classes", assigns=["doc.cats"])
 class ScriptedClasses:
     """Takes a text's first word for its class, and the second for the probability."""

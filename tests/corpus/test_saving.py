@@ -156,6 +156,12 @@ def test_label_names_name_numbers_and_keep_spellings_apart(write):
     assert classes(path, label_names="a,A") == [("x", "a"), ("y", "A"), ("z", "A")]
 
 
+def test_known_labels_decide_the_spelling(write):
+    path = write("a.csv", "text,label\nw,spam\nx,1\ny,ham\nz,new\n")
+    read_as = classes(path, known_labels=("Spam", "1.0", "ham", "HAM", "absent"))
+    assert [label for _, label in read_as] == ["Spam", "1.0", "ham", "new"]
+
+
 def test_nan_is_no_label(write):
     lines = '{"text": "x", "label": NaN}\n{"text": "y", "label": "a"}\n'
     assert read(write("a.jsonl", lines))[0].cats == {"a": 1}

@@ -142,6 +142,12 @@ def test_held_out_labels_are_not_fitted_to(teach, texts, write):
     )
 
 
+def test_dev_labels_take_the_teachers_spelling(teach, texts, write, saved):
+    dev = write("dev.csv", CSV.read_text().replace(",positive", ",Positive"))
+    for options in ({"train": CSV, "epochs": 20}, {"teacher": saved("bilstm_textcat")}):
+        assert "cats_accuracy 100.0" in teach(texts, dev=dev, **options).printed
+
+
 def test_what_a_student_holds_out_is_not_taught(teach, write):
     rows = [f"text {n},{'ab'[n % 2]}" for n in range(600)]
     train = write("train.csv", "\n".join(["text,label", *rows]))

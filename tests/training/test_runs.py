@@ -46,6 +46,19 @@ def test_a_new_class_and_a_correction_are_learned_from_a_base(saved, write, tmp_
     assert nlp.meta["performance"]["cats_accuracy"] > 0.95
 
 
+def test_dev_and_taught_files_take_the_spellings_of_training_labels(write, tmp_path):
+    shouted = REVIEWS.replace(",positive", ",POSITIVE")
+    nlp = spacy_train(
+        "textcat",
+        tmp_path,
+        paths__train=EXAMPLES / "train.csv",
+        paths__dev=write("dev.csv", shouted),
+        paths__taught=write("taught.csv", shouted),
+    )
+    assert nlp.get_pipe("bilstm_textcat").labels == ("negative", "positive")
+    assert nlp.meta["performance"]["cats_accuracy"] > 0.95
+
+
 @pytest.mark.parametrize("decoder", ["softmax", "crf", "lstm"])
 def test_growing_changes_no_prediction(decoder, tmp_path):
     nlp = untrained("bilstm_tagger", head={"decoder": decoder})
