@@ -17,7 +17,8 @@ TAUGHT_PASSES = 2.5
 # The configs' dropout suits up to so many words. It falls by this power of any more.
 DROPOUT_WORDS, DROPOUT_POWER = 200_000, 0.27
 # Going on from trained weights takes these shares of the words, the rate and the
-# dropout. Each correction is read about so many times, within a share of the words.
+# dropout. Each correction is read about so many times, within a share of the gold
+# words: where most of those are wrong, the base had another task, and none stands out.
 CONTINUED_WORDS, CONTINUED_RATE, CONTINUED_DROPOUT = 0.5, 0.5, 0.6
 CORRECTION_READS, CORRECTION_SHARE = 40, 0.15
 
@@ -82,7 +83,7 @@ def plan_run(size: RunSize, data: TrainingData, *, on_gpu: bool) -> RunPlan:
 
     correction_copies = 0
     if n_corrected := sum(map(len, data.corrections)):
-        limit = CORRECTION_SHARE * epoch / n_corrected
+        limit = CORRECTION_SHARE * gold_copies * n_gold / n_corrected
         correction_copies = int(min(CORRECTION_READS / n_epochs, limit))
     n_words = n_epochs * (epoch + correction_copies * n_corrected)
 

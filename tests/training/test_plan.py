@@ -99,3 +99,14 @@ def test_many_taught_words_get_a_share_of_gold_and_little_dropout():
     plan = plan_run(TAGGER, data, on_gpu=False)
     assert (plan.gold_copies, plan.n_words) == (5, 47_500_000)
     assert 0.33 * plan.dropout_scale == pytest.approx(0.1, abs=0.01)
+
+
+@pytest.mark.parametrize(("n_wrong", "is_repeated"), [(10, True), (600, False)])
+def test_a_teachers_labels_do_not_make_common_mistakes_stand_out(n_wrong, is_repeated):
+    class Taught(list):
+        n_words = 2_000_000
+
+    gold = corpus(1000)
+    data = TrainingData(gold, Taught(range(100_000)), corrections=gold[:n_wrong])
+    plan = plan_run(TAGGER, data, on_gpu=False)
+    assert (plan.correction_copies >= plan.gold_copies) == is_repeated
